@@ -1,0 +1,1 @@
+"""Trains pluckd's networks and exports them as ONNX."""

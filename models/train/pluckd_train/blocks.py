@@ -1,0 +1,105 @@
+"""The layers that the detectors are assembled from."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+# The paper gives no group count; 8 reproduces the 0.4 GFLOPs that its table charges for EMA.
+EMA_GROUPS = 8
+
+
+class Conv(nn.Sequential):
+    """Convolution, batch norm and an activation (SiLU unless given)."""
+
+    def __init__(
+        self, c_in: int, c_out: int, kernel: int = 1, stride: int = 1, act: type[nn.Module] = nn.SiLU
+    ) -> None:
+        super().__init__(
+            nn.Conv2d(c_in, c_out, kernel, stride, kernel // 2, bias=False),
+            nn.BatchNorm2d(c_out, eps=1e-3, momentum=0.03),
+            act(),
+        )
+
+
+class EMA(nn.Module):
+    """Efficient multi-scale attention: one spatial gate for each group of channels."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.width = channels // EMA_GROUPS
+        self.strips = nn.Conv2d(self.width, self.width, 1)
+        self.norm = nn.InstanceNorm2d(self.width, affine=True)
+        self.local = nn.Conv2d(self.width, self.width, 3, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        _, channels, h, w = map(int, x.shape)
+        groups = x.contiguous().view(-1, self.width, h, w)
+        rows = self.strips(groups.mean(3, keepdim=True)).sigmoid()
+        columns = self.strips(groups.mean(2, keepdim=True)).sigmoid()
+        gated = self.norm(groups * rows * columns).flatten(2)
+        local = self.local(groups).flatten(2)
+        # The spatial mean of a normalised map is the norm's own shift, so it needs no pooling.
+        gated_weights = self.norm.bias.softmax(0).view(1, 1, -1)
+        local_weights = local.mean(2).softmax(1).unsqueeze(1)
+        gate = (gated_weights @ local + local_weights @ gated).sigmoid()
+        return (groups * gate.view(-1, 1, h, w)).view(-1, channels, h, w)
+
+
+def bottleneck(channels: int) -> nn.Module:
+    """YOLOv8's own C2f unit."""
+    return nn.Sequential(Conv(channels, channels, 3), Conv(channels, channels, 3))
+
+
+class FasterBlock(nn.Module):
+    """FasterNet's unit: a 3x3 on a quarter of the channels, then a pointwise MLP."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.sizes = [channels // 4, channels - channels // 4]
+        self.partial = nn.Conv2d(self.sizes[0], self.sizes[0], 3, padding=1, bias=False)
+        self.expand = Conv(channels, 2 * channels, act=nn.ReLU)
+        self.project = nn.Conv2d(2 * channels, channels, 1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        mixed, untouched = x.split(self.sizes, 1)
+        out: Tensor = self.project(self.expand(torch.cat([self.partial(mixed), untouched], 1)))
+        return out
+
+
+class C2f(nn.Module):
+    """Splits the channels, chains units on one half, and joins every intermediate result."""
+
+    def __init__(
+        self, c_in: int, c_out: int, depth: int, unit: Callable[[int], nn.Module], residual: bool
+    ) -> None:
+        super().__init__()
+        self.half_width = c_out // 2
+        self.residual = residual
+        self.enter = Conv(c_in, c_out)
+        self.units = nn.ModuleList(unit(self.half_width) for _ in range(depth))
+        self.leave = Conv((2 + depth) * self.half_width, c_out)
+
+    def forward(self, x: Tensor) -> Tensor:
+        parts = list(self.enter(x).split([self.half_width] * 2, 1))
+        for unit in self.units:
+            parts.append(parts[-1] + unit(parts[-1]) if self.residual else unit(parts[-1]))
+        out: Tensor = self.leave(torch.cat(parts, 1))
+        return out
+
+
+class SPPF(nn.Module):
+    """Spatial pyramid pooling by three chained max pools."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.enter = Conv(channels, channels // 2)
+        self.pool = nn.MaxPool2d(5, 1, 2)
+        self.leave = Conv(2 * channels, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        parts = [self.enter(x)]
+        for _ in range(3):
+            parts.append(self.pool(parts[-1]))
+        out: Tensor = self.leave(torch.cat(parts, 1))
+        return out

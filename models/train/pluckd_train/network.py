@@ -1,0 +1,102 @@
+"""One detector definition: YOLOv8 with each of the paper's changes as a switch."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from .blocks import EMA, SPPF, C2f, Conv, FasterBlock, bottleneck
+
+STRIDES = (8, 16, 32)
+BINS = 16
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Which network to build. The defaults are YOLO-PEM; with no switch on it is YOLOv8s."""
+
+    pconv: bool = True
+    ema: bool = True
+    mpdiou: bool = True
+    width: int = 32  # channels of the first layer: 32 is YOLOv8s, 16 is YOLOv8n
+
+    @classmethod
+    def parse(cls, switches: str) -> "Variant":
+        """Reads a row of the ablation: any of the letters P, E and M, or "none"."""
+        letters = set() if switches.lower() == "none" else set(switches.upper())
+        if not letters <= set("PEM"):
+            raise ValueError(f"variant {switches!r}: use any of the letters P, E and M, or 'none'")
+        return cls("P" in letters, "E" in letters, "M" in letters)
+
+    def neck_unit(self, channels: int) -> nn.Module:
+        return FasterBlock(channels) if self.pconv else bottleneck(channels)
+
+    def backbone_unit(self, channels: int) -> nn.Module:
+        unit = self.neck_unit(channels)
+        return nn.Sequential(unit, EMA(channels)) if self.ema else unit
+
+
+def _branch(c_in: int, hidden: int, c_out: int, bias: float) -> nn.Sequential:
+    last = nn.Conv2d(hidden, c_out, 1)
+    assert last.bias is not None
+    nn.init.constant_(last.bias, bias)
+    return nn.Sequential(Conv(c_in, hidden, 3), Conv(hidden, hidden, 3), last)
+
+
+class Detector(nn.Module):
+    """Maps RGB in 0..1 to box logits (B, 4*BINS, cells) and class logits (B, classes, cells)."""
+
+    def __init__(self, variant: Variant, classes: int) -> None:
+        super().__init__()
+        self.variant = variant
+        c1, c2, c3, c4, c5 = (variant.width << level for level in range(5))
+
+        def stage(c_in: int, c_out: int, depth: int) -> nn.Sequential:
+            return nn.Sequential(Conv(c_in, c_out, 3, 2), C2f(c_out, c_out, depth, variant.backbone_unit, True))
+
+        def merge(c_in: int, c_out: int) -> C2f:
+            return C2f(c_in, c_out, 1, variant.neck_unit, False)
+
+        self.stem = Conv(3, c1, 3, 2)
+        self.to3 = nn.Sequential(stage(c1, c2, 1), stage(c2, c3, 2))
+        self.to4 = stage(c3, c4, 2)
+        self.to5 = nn.Sequential(stage(c4, c5, 1), SPPF(c5))
+        self.upsample = nn.Upsample(scale_factor=2)
+        self.top4, self.top3 = merge(c5 + c4, c4), merge(c4 + c3, c3)
+        self.down3, self.out4 = Conv(c3, c3, 3, 2), merge(c3 + c4, c4)
+        self.down4, self.out5 = Conv(c4, c4, 3, 2), merge(c4 + c5, c5)
+        rare = math.log(0.005)  # few cells hold a fruit
+        self.box = nn.ModuleList(_branch(c, 4 * BINS, 4 * BINS, 0.0) for c in (c3, c4, c5))
+        self.cls = nn.ModuleList(_branch(c, c3, classes, rare) for c in (c3, c4, c5))
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        p3 = self.to3(self.stem(images))
+        p4 = self.to4(p3)
+        p5 = self.to5(p4)
+        p4 = self.top4(torch.cat([self.upsample(p5), p4], 1))
+        p3 = self.top3(torch.cat([self.upsample(p4), p3], 1))
+        p4 = self.out4(torch.cat([self.down3(p3), p4], 1))
+        p5 = self.out5(torch.cat([self.down4(p4), p5], 1))
+
+        def head(branches: nn.ModuleList) -> Tensor:
+            return torch.cat([branch(p).flatten(2) for branch, p in zip(branches, (p3, p4, p5), strict=True)], 2)
+
+        return head(self.box), head(self.cls)
+
+
+def cells(height: int, width: int) -> tuple[Tensor, Tensor]:
+    """Centres (cells, 2) in pixels and strides (cells, 1) of the outputs for one input size."""
+    centres, strides = [], []
+    for stride in STRIDES:
+        ys, xs = torch.meshgrid(torch.arange(height // stride), torch.arange(width // stride), indexing="ij")
+        centres.append((torch.stack([xs, ys], -1).view(-1, 2) + 0.5) * stride)
+        strides.append(torch.full((xs.numel(), 1), float(stride)))
+    return torch.cat(centres), torch.cat(strides)
+
+
+def decode(box_logits: Tensor, centres: Tensor, strides: Tensor) -> Tensor:
+    """Corner boxes (B, cells, 4) in pixels: each side is the expectation over its bins."""
+    bins = box_logits.transpose(1, 2).unflatten(2, (4, BINS)).softmax(3)
+    sides = bins @ torch.arange(BINS, dtype=bins.dtype, device=bins.device) * strides
+    return torch.cat([centres - sides[..., :2], centres + sides[..., 2:]], 2)

@@ -1,0 +1,47 @@
+"""Makes a model's INT8 twin, for machines without a GPU."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+from onnxruntime import quantization
+
+from .export import INPUT
+
+
+class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, inputs: Iterable[NDArray[np.uint8]]) -> None:
+        self.inputs = iter(inputs)
+
+    def get_next(self) -> dict[str, NDArray[np.uint8]] | None:
+        return next(({INPUT: pixels} for pixels in self.inputs), None)
+
+
+def _stays_float(node: onnx.NodeProto) -> bool:
+    """Box decoding needs more than 256 levels, and so do the small statistics inside attention."""
+    return not node.name.startswith("/net/") or ("/units." in node.name and ".1/" in node.name.split("/units.")[-1])
+
+
+def quantise(proto: onnx.ModelProto, inputs: Iterable[NDArray[np.uint8]]) -> onnx.ModelProto:
+    """Quantises with the activation ranges that `inputs` produce."""
+    with TemporaryDirectory() as folder:
+        folded, result = Path(folder, "folded.onnx"), Path(folder, "int8.onnx")
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folded)
+        onnxruntime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
+        quantization.quantize_static(
+            folded,
+            result,
+            _Calibration(inputs),
+            activation_type=quantization.QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,  # 8-bit weights overflow on x86 processors without VNNI
+            nodes_to_exclude=[node.name for node in onnx.load(folded).graph.node if _stays_float(node)],
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+        )
+        return onnx.load(result)
