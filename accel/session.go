@@ -1,0 +1,146 @@
+package accel
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	ort "github.com/yalue/onnxruntime_go"
+)
+
+const maxElements = 1 << 28
+
+// Options say how to run a model.
+type Options struct {
+	Library  string // the path of libonnxruntime.so; empty to search for it
+	Provider Provider
+	Threads  int    // for the CPU; 0 uses every core
+	CacheDir string // for TensorRT's engines; empty for systemd's or the user's cache folder
+
+	// Building, if set, is called every few seconds, from another goroutine, while TensorRT builds an engine.
+	Building func(model string, elapsed time.Duration)
+}
+
+// Session runs a model of one input and one float output on tensors that it owns. Fill Bytes or Floats, whichever
+// the model takes, call Run, and read Output. It is for one goroutine at a time.
+type Session struct {
+	Bytes  []uint8
+	Floats []float32
+	Output []float32
+
+	session *ort.AdvancedSession
+	tensors []ort.Value
+}
+
+// A SelfCheck runs a known input through the session under test and through a reference on the CPU, and compares
+// the results.
+type SelfCheck func(tested, reference *Session) error
+
+// Open returns a session on the chosen provider, or an error: it never falls back to another provider. On a GPU the
+// session has passed the self-check.
+func Open(m *Model, o Options, check SelfCheck) (*Session, error) {
+	defer keepSignalHandlers()()
+	if err := loadLibrary(o.Library); err != nil {
+		return nil, err
+	}
+	o.Provider = o.Provider.Resolve("/")
+	s, err := open(m, o, check)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.Name, err)
+	}
+	return s, nil
+}
+
+func open(m *Model, o Options, check SelfCheck) (*Session, error) {
+	create := func(cache *engineCache) (*Session, error) {
+		s, err := newSession(m, o, cache)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.verify(m, o, check); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		return s, nil
+	}
+	if o.Provider != TensorRT {
+		return create(nil)
+	}
+	cache, err := newEngineCache(o.CacheDir, m, platformVersions())
+	if err != nil {
+		return nil, err
+	}
+	return cache.open(create, func(elapsed time.Duration) {
+		if o.Building != nil {
+			o.Building(m.Name, elapsed)
+		}
+	})
+}
+
+func (s *Session) verify(m *Model, o Options, check SelfCheck) error {
+	if o.Provider == CPU {
+		return nil
+	}
+	reference, err := newSession(m, Options{Provider: CPU}, nil)
+	if err != nil {
+		return err
+	}
+	defer reference.Close()
+	if err := check(s, reference); err != nil {
+		return fmt.Errorf("failed its self-check on %s: %w", o.Provider, err)
+	}
+	return nil
+}
+
+func newSession(m *Model, o Options, cache *engineCache) (*Session, error) {
+	options, err := sessionOptions(m, o, cache)
+	if err != nil {
+		return nil, err
+	}
+	defer options.Destroy()
+
+	s := &Session{}
+	in, out := m.Inputs[0], m.Outputs[0]
+	if in.Element == Uint8 {
+		s.Bytes, err = addTensor[uint8](s, in)
+	} else {
+		s.Floats, err = addTensor[float32](s, in)
+	}
+	if err == nil {
+		s.Output, err = addTensor[float32](s, out)
+	}
+	if err == nil {
+		s.session, err = ort.NewAdvancedSessionWithONNXData(m.data, []string{in.Name}, []string{out.Name}, s.tensors[:1], s.tensors[1:], options)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot be loaded on %s: %w", o.Provider, err), s.Close())
+	}
+	return s, nil
+}
+
+func addTensor[T uint8 | float32](s *Session, port Port) ([]T, error) {
+	shape := ort.NewShape(port.Shape...)
+	if shape.Validate() != nil || shape.FlattenedSize() > maxElements {
+		return nil, fmt.Errorf("%s is %v: expected a fixed shape of at most %d elements", port.Name, port, maxElements)
+	}
+	tensor, err := ort.NewEmptyTensor[T](shape)
+	if err != nil {
+		return nil, err
+	}
+	s.tensors = append(s.tensors, tensor)
+	return tensor.GetData(), nil
+}
+
+// Run computes Output. It does not allocate.
+func (s *Session) Run() error { return s.session.Run() }
+
+// Close frees the session and its tensors.
+func (s *Session) Close() (err error) {
+	if s.session != nil {
+		err = s.session.Destroy()
+	}
+	for _, tensor := range s.tensors {
+		err = errors.Join(err, tensor.Destroy())
+	}
+	*s = Session{}
+	return err
+}

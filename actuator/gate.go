@@ -1,0 +1,119 @@
+package actuator
+
+import (
+	"time"
+
+	"github.com/pluckd/pluckd/config"
+)
+
+// Why the gate is as it is, in a technician's words.
+const (
+	reasonArmed      = "enabled by the operator"
+	reasonStop       = "emergency stop is pressed, or its wire is cut"
+	reasonNoFrames   = "waiting for the first camera frame"
+	reasonOldFrames  = "camera frames are too old: the camera has stopped, or inference is too slow"
+	reasonLinkDown   = "the arm's controller does not answer"
+	reasonEnableOff  = "the enable switch is off"
+	reasonEnableHeld = "turn the enable switch off and on again"
+)
+
+// Why the gate refuses a pulse.
+const (
+	refusedDisarmed = "not armed"
+	refusedBusy     = "lane is busy"
+	refusedDuty     = "duty cycle limit"
+)
+
+const (
+	beatEvery  = 10 * time.Millisecond
+	dutyWindow = time.Second
+)
+
+// gateInputs is all that the gate knows of the world. The zero value denies everything.
+type gateInputs struct {
+	fault     string // a failure that ends the run
+	running   bool   // the emergency-stop loop is closed
+	linked    bool   // the arm answers, or there is none
+	haveFrame bool
+	frame     time.Duration // the exposure time of the newest frame that has been through the pipeline
+	enable    bool
+}
+
+// gate is the one place that permits output. It is a pure state machine: time comes in as an argument.
+type gate struct {
+	limits config.Safety
+
+	armed, healthy bool
+	released       bool // the enable switch has been seen off since the last fault
+	reason         string
+	now            time.Duration
+	lanes          [config.MaxLanes]struct {
+		offAt, readyAt time.Duration
+		paidAt         time.Duration // when the pulses so far will have earned their rest
+	}
+}
+
+// update moves the gate to now.
+func (g *gate) update(now time.Duration, in gateInputs) {
+	g.now = now
+	switch {
+	case in.fault != "":
+		g.reason = in.fault
+	case !in.running:
+		g.reason = reasonStop
+	case !in.linked:
+		g.reason = reasonLinkDown
+	case !in.haveFrame:
+		g.reason = reasonNoFrames
+	case now-in.frame > g.limits.MaxFrameAge.Time() || in.frame > now:
+		g.reason = reasonOldFrames
+	default:
+		g.reason = ""
+	}
+	g.healthy = g.reason == ""
+	g.released = g.healthy && (g.released || !in.enable)
+	g.armed = g.released && in.enable
+	switch {
+	case g.armed:
+		g.reason = reasonArmed
+		return
+	case g.released:
+		g.reason = reasonEnableOff
+	case g.healthy:
+		g.reason = reasonEnableHeld
+	}
+	for i := range g.lanes {
+		g.lanes[i].offAt = min(g.lanes[i].offAt, now)
+	}
+}
+
+// pulse turns a lane on, or says why not. Whatever is asked, the pulse keeps within the limits: in the long run a
+// lane is on for at most its duty, and it can save up no more than one window's worth.
+func (g *gate) pulse(lane int, length, recovery time.Duration) (refusal string) {
+	l := &g.lanes[lane]
+	length = max(0, min(length, g.limits.MaxPulse.Time()))
+	paidAt := max(l.paidAt, g.now) + time.Duration(float64(length)/float64(g.limits.MaxDuty))
+	switch {
+	case !g.armed:
+		return refusedDisarmed
+	case g.now < l.readyAt:
+		return refusedBusy
+	case l.paidAt > g.now && paidAt > g.now+dutyWindow:
+		return refusedDuty
+	}
+	l.offAt, l.readyAt, l.paidAt = g.now+length, g.now+length+max(recovery, time.Millisecond), paidAt
+	return ""
+}
+
+// outputs returns the levels that the lines must have, and when the next pulse ends.
+func (g *gate) outputs() (levels Levels, nextOff time.Duration) {
+	levels.Heartbeat = g.healthy && g.now/beatEvery%2 == 1
+	nextOff = g.now + time.Hour
+	for i, lane := range g.lanes {
+		if g.now < lane.offAt {
+			levels.Lanes |= 1 << i
+			nextOff = min(nextOff, lane.offAt)
+		}
+	}
+	return levels, nextOff
+}

@@ -1,0 +1,67 @@
+package actuator
+
+import (
+	"time"
+
+	"github.com/pluckd/pluckd/actuator/serial"
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+// OrderKind says which fields of an Order count.
+type OrderKind int
+
+// The kinds of order.
+const (
+	Frame  OrderKind = iota // a frame exposed at Time is through the pipeline; Motion is its travel
+	Shoot                   // Shot
+	Cancel                  // drop the shots that wait, as the fruit's places are no longer known
+	Take                    // send the arm to Target
+)
+
+// Order goes from the planner to the actuator.
+type Order struct {
+	Kind   OrderKind
+	Time   time.Duration
+	Motion Motion
+	Fruit  int
+	Shot   Shot
+	Target serial.Target
+}
+
+// Shot is one pulse, placed by distance travelled.
+type Shot struct {
+	Lane     int
+	At       float64  // the travel at which the middle of the pulse must act
+	Late     float64  // how far past that it would still take the fruit
+	Room     float64  // how far to either side it can act and spare every other fruit
+	Position geom.Vec // for the report
+	Diameter float64
+}
+
+// NewsKind says which fields of a News count.
+type NewsKind int
+
+// The kinds of news.
+const (
+	Gate      NewsKind = iota // Armed changed
+	Travelled                 // Motion, from the encoder
+	Fired                     // at Fruit
+	Dropped                   // the shot at Fruit, for Reason
+	Returned                  // the order for Fruit was not tried, and may be given again
+	ArmState                  // State, which arrived at Time
+	ArmResult                 // Outcome for Fruit
+	ArmVisit                  // Place is where the arm last went, before this run began
+)
+
+// News goes from the actuator back to the planner.
+type News struct {
+	Kind    NewsKind
+	Time    time.Duration
+	Armed   bool
+	Motion  Motion
+	Fruit   int
+	Reason  string
+	State   serial.State
+	Outcome serial.Outcome
+	Place   geom.Vec
+}

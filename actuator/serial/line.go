@@ -1,0 +1,105 @@
+// Package serial speaks to an arm's controller. docs/arm-protocol.md defines the protocol.
+//
+// Link is pluckd's side and Simulator is a controller's. Both are pure state machines over a Port.
+package serial
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/sigurn/crc16"
+
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+// The words that start a line.
+const (
+	wordBeat, wordPick, wordStop                          = "BEAT", "PICK", "STOP"
+	wordState, wordAck, wordDone, wordFailed, wordStopped = "STATE", "ACK", "DONE", "FAILED", "STOPPED"
+)
+
+const maxLine = 256
+
+var crcTable = crc16.MakeTable(crc16.CRC16_CCITT_FALSE)
+
+// Port is a byte stream that never blocks. Write may lose bytes, as the wire may.
+type Port interface {
+	// Poll returns the bytes that have arrived, valid until the next call. An error is final.
+	Poll() ([]byte, error)
+	Write(line []byte)
+}
+
+// send writes one line. Its '$' lets the reader find the start again after noise.
+func send(port Port, format string, args ...any) {
+	body := fmt.Sprintf(format, args...)
+	port.Write(fmt.Appendf(nil, "$%s*%04X\n", body, crc16.Checksum([]byte(body), crcTable)))
+}
+
+// lineReader finds the intact lines in a noisy stream.
+type lineReader struct {
+	line   []byte
+	inside bool
+}
+
+func (r *lineReader) feed(data []byte, visit func(*fields)) {
+	for _, b := range data {
+		switch {
+		case b == '$':
+			r.line, r.inside = r.line[:0], true
+		case !r.inside:
+		case b == '\n' || b == '\r':
+			r.inside = false
+			body, sum, _ := bytes.Cut(r.line, []byte("*"))
+			if crc, err := strconv.ParseUint(string(sum), 16, 16); err == nil && len(sum) == 4 && uint16(crc) == crc16.Checksum(body, crcTable) {
+				visit(&fields{rest: strings.Fields(string(body))})
+			}
+		default:
+			r.line = append(r.line, b)
+			r.inside = len(r.line) < maxLine
+		}
+	}
+}
+
+// fields reads a line's words in turn, and remembers whether any was wrong.
+type fields struct {
+	rest []string
+	err  error
+}
+
+var errField = errors.New("a field is missing or out of range")
+
+func (f *fields) word() string {
+	if len(f.rest) == 0 {
+		f.err = errField
+		return ""
+	}
+	word := f.rest[0]
+	f.rest = f.rest[1:]
+	return word
+}
+
+func (f *fields) count() uint32 {
+	n, err := strconv.ParseUint(f.word(), 10, 32)
+	if err != nil {
+		f.err = err
+	}
+	return uint32(n)
+}
+
+func (f *fields) number() float64 {
+	x, err := strconv.ParseFloat(f.word(), 64)
+	if err != nil || !(math.Abs(x) < 1e6) {
+		f.err = errField
+		return 0
+	}
+	return x
+}
+
+func (f *fields) vec() geom.Vec { return geom.Vec{X: f.number(), Y: f.number(), Z: f.number()} }
+
+func point(p geom.Vec) string     { return fmt.Sprintf("%.1f %.1f %.1f", p.X, p.Y, p.Z) }
+func direction(d geom.Vec) string { return fmt.Sprintf("%.3f %.3f %.3f", d.X, d.Y, d.Z) }

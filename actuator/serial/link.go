@@ -1,0 +1,180 @@
+package serial
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+const (
+	resendEvery = 100 * time.Millisecond
+	silence     = 500 * time.Millisecond // after this long without a line, each side takes the other for dead
+)
+
+// Outcome is how a command went.
+type Outcome int
+
+// The outcomes. Each command gets exactly one of Done, Failed and Unknown.
+const (
+	None Outcome = iota
+	Accepted
+	Done
+	Failed
+	Unknown
+)
+
+// Report is a command's Outcome, or the Place that the arm Visited before this link began, or else a new State.
+type Report struct {
+	Outcome Outcome
+	Reason  string
+	Visited bool
+	Place   geom.Vec
+}
+
+// Link sends one command at a time, and repeats it until its outcome comes.
+//
+// The controller acts only on a command that carries its own boot number and its next sequence number, and then
+// moves that number on. So a repeat cannot act twice, and neither can one that outlives a restart.
+type Link struct {
+	port    Port
+	timeout time.Duration
+	report  func(now time.Duration, r Report)
+	reader  lineReader
+
+	state   State
+	up      bool
+	heardAt time.Duration
+	retired []uint32 // the last few boot numbers, whose late lines mean nothing
+	greeted bool
+
+	mode     mode
+	seq      uint32 // of the command or the stop under way, or else the last one
+	target   Target
+	accepted bool
+	sentAt   time.Duration
+	deadline time.Duration
+}
+
+type mode int
+
+const (
+	stopping mode = iota // a link starts here, to cancel what an earlier process left behind
+	idle
+	picking
+)
+
+// NewLink returns a link that gives a command timeout to end. It calls report from within its methods.
+func NewLink(port Port, timeout time.Duration, report func(time.Duration, Report)) *Link {
+	return &Link{port: port, timeout: timeout, report: report, sentAt: -time.Hour}
+}
+
+// State returns the controller's last heartbeat, and whether that is recent.
+func (l *Link) State() (State, bool) { return l.state, l.up && l.greeted }
+
+// Pick starts a command, or returns false if the arm cannot take one now.
+func (l *Link) Pick(now time.Duration, t Target) bool {
+	if l.mode != idle || !l.up || l.state.ArmMoving || l.state.BaseMoving || l.state.Next <= l.seq {
+		return false
+	}
+	l.mode, l.seq, l.target, l.accepted, l.deadline = picking, l.state.Next, t, false, now+l.timeout
+	l.transmit(now)
+	return true
+}
+
+// Stop halts the arm, and keeps saying so until the controller confirms it.
+func (l *Link) Stop(now time.Duration) { l.abandon(now, "stopped") }
+
+func (l *Link) abandon(now time.Duration, reason string) {
+	if l.mode == picking {
+		l.report(now, Report{Outcome: Unknown, Reason: reason})
+	}
+	l.mode, l.seq = stopping, max(l.seq, l.state.Next)
+	l.transmit(now)
+}
+
+// Step reads what has arrived and sends what is due.
+func (l *Link) Step(now time.Duration) error {
+	data, err := l.port.Poll()
+	l.reader.feed(data, func(f *fields) { l.receive(now, f) })
+	switch {
+	case l.up && now-l.heardAt > silence:
+		l.up = false
+		l.abandon(now, "the link went silent")
+	case l.mode == picking && now > l.deadline:
+		l.abandon(now, "no result in time")
+	case now-l.sentAt >= resendEvery:
+		l.transmit(now)
+	}
+	return err
+}
+
+func (l *Link) transmit(now time.Duration) {
+	l.sentAt = now
+	switch l.mode {
+	case stopping:
+		send(l.port, "%s %d %d", wordStop, l.state.Boot, l.seq)
+	case picking:
+		send(l.port, "%s %d %d %s", wordPick, l.state.Boot, l.seq, l.target.format())
+	case idle:
+		send(l.port, wordBeat)
+	}
+}
+
+func (l *Link) receive(now time.Duration, f *fields) {
+	word := f.word()
+	if word == wordState {
+		if state := f.state(); f.err == nil {
+			l.heartbeat(now, state)
+		}
+		return
+	}
+	if boot, seq := f.count(), f.count(); f.err != nil || !l.up || boot != l.state.Boot || seq != l.seq {
+		return
+	}
+	switch {
+	case l.mode == stopping && word == wordStopped:
+		if place := f.vec(); f.err == nil && !l.greeted {
+			l.report(now, Report{Visited: true, Place: place})
+		}
+		l.mode, l.greeted = idle, true
+	case l.mode != picking:
+	case word == wordAck:
+		l.accept(now)
+	case word == wordDone:
+		l.finish(now, Done, "")
+	case word == wordFailed:
+		l.finish(now, Failed, f.word())
+	case word == wordStopped:
+		l.finish(now, Unknown, "the controller stopped")
+	}
+}
+
+func (l *Link) accept(now time.Duration) {
+	if !l.accepted {
+		l.accepted = true
+		l.report(now, Report{Outcome: Accepted})
+	}
+}
+
+func (l *Link) finish(now time.Duration, outcome Outcome, reason string) {
+	if l.mode = idle; outcome != Unknown {
+		l.accept(now)
+	}
+	l.report(now, Report{Outcome: outcome, Reason: reason})
+}
+
+func (l *Link) heartbeat(now time.Duration, s State) {
+	restarted := s.Boot != l.state.Boot
+	if s.Boot == 0 || (l.up && (slices.Contains(l.retired, s.Boot) || (!restarted && int32(s.Tick-l.state.Tick) <= 0))) {
+		return
+	}
+	if restarted {
+		l.retired = append(l.retired[max(0, len(l.retired)-7):], l.state.Boot)
+		l.retired = slices.DeleteFunc(l.retired, func(boot uint32) bool { return boot == s.Boot })
+		l.state, l.seq, l.greeted = s, 0, false // not greeted is not up, so the gate disarms
+		l.abandon(now, "the controller restarted")
+	}
+	l.state, l.up, l.heardAt = s, true, now
+	l.report(now, Report{})
+}

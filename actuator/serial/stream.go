@@ -1,0 +1,122 @@
+package serial
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	uart "go.bug.st/serial"
+
+	"github.com/pluckd/pluckd/pipeline/ring"
+)
+
+const (
+	bufferBytes = 4096
+	flushFor    = 200 * time.Millisecond
+)
+
+// Stream is a Port on a device. Two goroutines do the blocking, so a jammed line cannot hold up the gate.
+type Stream struct {
+	name    string
+	device  io.ReadWriteCloser
+	in, out *ring.Queue[byte]
+	polled  []byte
+	failure atomic.Pointer[error]
+	closing chan struct{}
+	flushed chan struct{}
+	reader  sync.WaitGroup
+}
+
+// Open opens a serial port, for this process alone: eight bits, no parity, one stop bit.
+func Open(path string, baud int) (*Stream, error) {
+	device, err := uart.Open(path, &uart.Mode{BaudRate: baud})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; check arm.port, the cable, and that this user is in the group dialout", path, err)
+	}
+	if err := device.ResetInputBuffer(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), device.Close())
+	}
+	return newStream(path, device), nil
+}
+
+func newStream(name string, device io.ReadWriteCloser) *Stream {
+	s := &Stream{
+		name: name, device: device, closing: make(chan struct{}), flushed: make(chan struct{}),
+		in: ring.NewQueue[byte](bufferBytes, ring.NewBell()), out: ring.NewQueue[byte](2*maxLine, ring.NewBell()),
+	}
+	s.reader.Go(s.read)
+	go s.write()
+	return s
+}
+
+func (s *Stream) fail(err error) {
+	err = fmt.Errorf("%s: the serial line failed: %w", s.name, err)
+	s.failure.CompareAndSwap(nil, &err)
+}
+
+func (s *Stream) read() {
+	buffer := make([]byte, maxLine)
+	for {
+		n, err := s.device.Read(buffer)
+		for _, b := range buffer[:n] {
+			s.in.Push(b)
+		}
+		if err != nil {
+			s.fail(err)
+			return
+		}
+	}
+}
+
+func (s *Stream) write() {
+	defer close(s.flushed)
+	var buffer []byte
+	for s.out.Await(s.closing) || s.out.Ready() {
+		buffer = drain(s.out, buffer)
+		if _, err := s.device.Write(buffer); err != nil {
+			s.fail(err)
+			return
+		}
+	}
+}
+
+func drain(q *ring.Queue[byte], into []byte) []byte {
+	into = into[:0]
+	for b, ok := q.Pop(); ok; b, ok = q.Pop() {
+		if into = append(into, b); len(into) == bufferBytes {
+			break
+		}
+	}
+	return into
+}
+
+// Poll implements Port.
+func (s *Stream) Poll() ([]byte, error) {
+	s.polled = drain(s.in, s.polled)
+	if failure := s.failure.Load(); failure != nil {
+		return s.polled, *failure
+	}
+	return s.polled, nil
+}
+
+// Write implements Port. What finds no room is lost, and the protocol repeats it.
+func (s *Stream) Write(line []byte) {
+	for _, b := range line {
+		s.out.Push(b)
+	}
+}
+
+// Close gives the last line, which is a stop, a moment to leave.
+func (s *Stream) Close() error {
+	close(s.closing)
+	select {
+	case <-s.flushed:
+	case <-time.After(flushFor):
+	}
+	err := s.device.Close()
+	s.reader.Wait()
+	return err
+}

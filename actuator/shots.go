@@ -1,0 +1,83 @@
+package actuator
+
+import (
+	"math"
+	"time"
+
+	"github.com/pluckd/pluckd/pipeline/event"
+)
+
+// Why a shot is dropped, besides the gate's refusals.
+const (
+	droppedLate   = "too late"
+	droppedTravel = "travel unknown"
+	droppedStale  = "travel too uncertain"
+)
+
+// maxWait is how long a shot waits for a platform that has stopped or reversed, before the planner gets it back.
+const maxWait = 2 * time.Second
+
+// maxCoast is the most that a strike's place may be in doubt, in millimetres, however much room it has.
+const maxCoast = 40
+
+// fireDue starts the pulses that are due, and returns when the next will be.
+func (a *Actuator) fireDue(now time.Duration) (next time.Duration) {
+	next = now + time.Hour
+	rest := a.waiting[:0]
+	for _, o := range a.waiting {
+		if wait, settled := a.try(now, o); !settled {
+			rest, next = append(rest, o), min(next, now+wait)
+		}
+	}
+	a.waiting = rest
+	return next
+}
+
+// try fires or drops a shot, or says how long it can wait.
+func (a *Actuator) try(now time.Duration, o Order) (wait time.Duration, settled bool) {
+	lane, m := &a.lanes[o.Shot.Lane], a.motion
+	strike := now + lane.Lag.Time() + lane.Pulse.Time()/2
+	ahead := o.Shot.At - m.At(strike)
+	const there = 0.05 // mm
+	refusal := ""
+	switch {
+	case !m.Known:
+		refusal = droppedTravel
+	case ahead > there && now-o.Time > maxWait:
+		a.news(News{Kind: Returned, Time: now, Fruit: o.Fruit})
+		return 0, true
+	case ahead > there:
+		return time.Duration(min(ahead/max(m.Speed, 1), 1) * 1e9), false
+	case -ahead > o.Shot.Late:
+		refusal = droppedLate
+	case math.Abs(ahead)+m.Sweep(lane.Pulse.Time(), strike-m.Time) > o.Shot.Room || m.Doubt(strike-m.Time) > maxCoast:
+		refusal = droppedStale
+	default:
+		refusal = a.gate.pulse(o.Shot.Lane, lane.Pulse.Time(), lane.Recovery.Time())
+		if refusal == refusedBusy && m.Speed*pollEvery.Seconds()-ahead < o.Shot.Late && now-o.Time < maxWait+lane.Recovery.Time() {
+			return pollEvery, false
+		}
+	}
+	if refusal != "" {
+		a.drop(now, o, refusal)
+		return 0, true
+	}
+	a.events(event.Event{
+		Time: now, Kind: event.Fire, Fruit: o.Fruit, Lane: o.Shot.Lane + 1, Position: o.Shot.Position, Diameter: o.Shot.Diameter,
+		Travel: m.At(now), PulseMS: lane.Pulse.Time().Seconds() * 1000,
+	})
+	a.news(News{Kind: Fired, Time: now, Fruit: o.Fruit})
+	return 0, true
+}
+
+func (a *Actuator) drop(now time.Duration, o Order, reason string) {
+	a.events(event.Event{Time: now, Kind: event.Skip, Fruit: o.Fruit, Reason: reason, Position: o.Shot.Position, Diameter: o.Shot.Diameter})
+	a.news(News{Kind: Dropped, Time: now, Fruit: o.Fruit, Reason: reason})
+}
+
+func (a *Actuator) dropAll(now time.Duration, reason string) {
+	for _, o := range a.waiting {
+		a.drop(now, o, reason)
+	}
+	a.waiting = a.waiting[:0]
+}

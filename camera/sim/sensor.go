@@ -1,0 +1,71 @@
+package sim
+
+import (
+	"math/rand/v2"
+
+	"github.com/pluckd/pluckd/camera"
+)
+
+// A stereo camera like the RealSense D435: its baseline in millimetres, and the noise of its depth at one metre.
+const (
+	baseline   = 50
+	noiseAt1m  = 9
+	fieldSide  = 512
+	fieldMask  = fieldSide - 1
+	grainCount = 1 << 16
+)
+
+// sensor adds a real camera's faults to a perfect picture.
+type sensor struct {
+	ripple, blot []float32 // smooth noise, which each frame reads from another place
+	grain        []int8
+}
+
+func newSensor(r *rand.Rand, lens camera.Lens) *sensor {
+	s := &sensor{make([]float32, fieldSide*fieldSide), make([]float32, fieldSide*fieldSide), make([]int8, grainCount)}
+	size := lens.Fx / 100 // of a fault, in pixels
+	for i := range s.ripple {
+		x, y := float64(i%fieldSide)/size, float64(i/fieldSide)/size
+		s.ripple[i], s.blot[i] = float32(2*noise(x, y)), float32(0.8*noise(x/1.5+77, y/1.5)+0.25*noise(x*1.7, y*1.7+55))
+	}
+	for i := range s.grain {
+		s.grain[i] = int8(r.NormFloat64() * 2.5)
+	}
+	return s
+}
+
+// expose fills a frame from a canvas of the whole image. Depth gets noise, holes, patches of wrong readings,
+// near edges that spill over, and no reading where only one of the two imagers can see.
+func (s *sensor) expose(c *canvas, r *rand.Rand, f *camera.Frame) {
+	f.Resize(c.lens.Width, c.lens.Height, true)
+	f.Lens = c.lens
+	start := r.IntN(grainCount)
+	for i, v := range c.bgr {
+		f.BGR[i] = uint8(max(0, min(int(v)+int(s.grain[(start+i)&(grainCount-1)]), 255)))
+	}
+	offsetX, offsetY, disparity := r.IntN(fieldSide), r.IntN(fieldSide), float32(baseline*c.lens.Fx)
+	spill := int(c.lens.Fx/450 + 0.5)
+	for y := range f.Height {
+		row, out := c.z[y*f.Width:][:f.Width], f.Depth[y*f.Width:][:f.Width]
+		field := (y + offsetY) & fieldMask * fieldSide
+		leftmost := float32(f.Width) // of what the right imager has seen, going leftward
+		for x := f.Width - 1; x >= 0; x-- {
+			z, i := row[x], field+(x+offsetX)&fieldMask
+			if beside := row[max(x-spill, 0)]; beside < z-10 {
+				z = beside
+			}
+			seenAt := float32(x) - disparity/z
+			hidden := seenAt > leftmost+2
+			leftmost = min(leftmost, seenAt)
+			switch blot := s.blot[i]; {
+			case hidden || blot > 0.62:
+				z = 0
+			case blot < -0.8:
+				z *= 1 + 0.05*s.ripple[i]
+			default:
+				z += z * z * (noiseAt1m * 1e-6) * s.ripple[i]
+			}
+			out[x] = uint16(z + 0.5)
+		}
+	}
+}

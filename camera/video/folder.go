@@ -1,0 +1,166 @@
+package video
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/photo"
+	"github.com/pluckd/pluckd/config/text"
+)
+
+// Folder is a folder of photos, or an RGB-D folder: color/, depth/, camera.yaml and, optionally, times.txt.
+type Folder struct {
+	Dir    string
+	Colour []string // each frame's colour image
+	depth  []string
+	lens   camera.Lens
+	times  []time.Duration
+	next   int
+}
+
+// IsRGBD reports whether a path is an RGB-D folder.
+func IsRGBD(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, "color"))
+	return err == nil && info.IsDir()
+}
+
+// OpenFolder lists a folder's frames. Without times.txt they are 1/fps apart.
+func OpenFolder(dir string, fps float64) (*Folder, error) {
+	f := &Folder{Dir: dir}
+	colourDir := dir
+	if IsRGBD(dir) {
+		colourDir = filepath.Join(dir, "color")
+	}
+	var err error
+	if f.Colour, err = photo.List(colourDir); err != nil {
+		return nil, err
+	}
+	if len(f.Colour) == 0 {
+		return nil, fmt.Errorf("%s: holds no photos", colourDir)
+	}
+	f.lens, err = camera.ReadLens(filepath.Join(dir, "camera.yaml"))
+	if err != nil && (IsRGBD(dir) || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	if IsRGBD(dir) {
+		if f.depth, err = f.companions("depth"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return f, f.readTimes(fps)
+}
+
+// companions returns, for each colour image, the image of the same name in another subfolder.
+func (f *Folder) companions(subfolder string) ([]string, error) {
+	dir := filepath.Join(f.Dir, subfolder)
+	paths, err := photo.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	key := func(path string) string { return strings.ToLower(photo.Stem(filepath.Base(path))) }
+	byName := map[string]string{}
+	for _, path := range paths {
+		byName[key(path)] = path
+	}
+	matched := make([]string, len(f.Colour))
+	for i, path := range f.Colour {
+		if matched[i] = byName[key(path)]; matched[i] == "" {
+			return nil, fmt.Errorf("%s: has no image of the same name in %s", path, dir)
+		}
+	}
+	return matched, nil
+}
+
+func (f *Folder) readTimes(fps float64) error {
+	path := filepath.Join(f.Dir, "times.txt")
+	source, err := text.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		for i := range f.Colour {
+			f.times = append(f.times, time.Duration(float64(i)/fps*1e9))
+		}
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for number, line := range text.Lines(source) {
+		seconds, err := strconv.ParseFloat(line, 64)
+		if err != nil || !(seconds > -4e9 && seconds < 4e9) {
+			return fmt.Errorf("%s:%d: %q is not a time in seconds, written with a decimal point", path, number, line)
+		}
+		at := time.Duration(seconds * 1e9).Round(time.Microsecond)
+		if len(f.times) > 0 && at <= f.times[len(f.times)-1] {
+			return fmt.Errorf("%s:%d: %s is not later than the time before it", path, number, line)
+		}
+		f.times = append(f.times, at)
+	}
+	if len(f.times) != len(f.Colour) {
+		return fmt.Errorf("%s: has %d times for %d frames", path, len(f.times), len(f.Colour))
+	}
+	return nil
+}
+
+// Check vets every file, so that a damaged recording is refused before its first frame can cause a shot.
+func (f *Folder) Check() error {
+	for i := range f.Colour {
+		if err := f.check(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Folder) check(i int) error {
+	if err := photo.Check(f.Colour[i]); err != nil || f.depth == nil {
+		return err
+	}
+	return photo.Check(f.depth[i])
+}
+
+// Load vets and reads frame i. It may be called from several goroutines.
+func (f *Folder) Load(i int, frame *camera.Frame) error {
+	if err := f.check(i); err != nil {
+		return err
+	}
+	return f.decode(i, frame)
+}
+
+// Read gives the next frame of a folder that has passed Check, or io.EOF.
+func (f *Folder) Read(frame *camera.Frame) error {
+	if f.next == len(f.Colour) {
+		return io.EOF
+	}
+	f.next++
+	return f.decode(f.next-1, frame)
+}
+
+func (f *Folder) decode(i int, frame *camera.Frame) error {
+	if err := decodeColour(f.Colour[i], f.depth != nil, frame); err != nil {
+		return err
+	}
+	frame.Time, frame.Lens = f.times[i]-f.times[0], f.lens
+	if f.lens.Known() {
+		if err := f.lens.Fits(frame.Width, frame.Height); err != nil {
+			return fmt.Errorf("%s: %w in camera.yaml", f.Colour[i], err)
+		}
+	}
+	if f.depth == nil {
+		return nil
+	}
+	return readPlane(f.depth[i], gocv.MatTypeCV16UC1, "a 16-bit depth image in millimetres", frame, depthBytes(frame))
+}
+
+// Len returns the number of frames.
+func (f *Folder) Len() int { return len(f.Colour) }
+
+// Close does nothing: no file stays open.
+func (f *Folder) Close() error { return nil }

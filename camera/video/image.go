@@ -1,0 +1,92 @@
+// Package video makes frames with OpenCV: from cameras, GStreamer pipelines, video files and folders of pictures.
+package video
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/photo"
+)
+
+// ReadPhoto fills f with a photo, turned as its EXIF data says, without depth or lens.
+func ReadPhoto(path string, f *camera.Frame) error {
+	if err := photo.Check(path); err != nil {
+		return err
+	}
+	f.Lens = camera.Lens{}
+	return decodeColour(path, false, f)
+}
+
+func decodeColour(path string, withDepth bool, f *camera.Frame) error {
+	mat := gocv.IMRead(path, gocv.IMReadColor)
+	defer mat.Close()
+	if err := copyColour(&mat, withDepth, f); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func copyColour(mat *gocv.Mat, withDepth bool, f *camera.Frame) error {
+	if mat.Empty() {
+		return errors.New("the image is damaged and cannot be decoded")
+	}
+	if mat.Type() != gocv.MatTypeCV8UC3 {
+		return fmt.Errorf("expected 8-bit BGR pixels, found %d channels of type %v", mat.Channels(), mat.Type())
+	}
+	f.Resize(mat.Cols(), mat.Rows(), withDepth)
+	return copyPixels(mat, f.BGR)
+}
+
+func copyPixels(mat *gocv.Mat, into []uint8) error {
+	view, err := gocv.NewMatFromBytes(mat.Rows(), mat.Cols(), mat.Type(), into)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	return mat.CopyTo(&view)
+}
+
+// readPlane fills into with a one-channel image that must be the size of f.
+func readPlane(path string, want gocv.MatType, what string, f *camera.Frame, into []uint8) error {
+	mat := gocv.IMRead(path, gocv.IMReadUnchanged)
+	defer mat.Close()
+	switch {
+	case mat.Empty():
+		return fmt.Errorf("%s: the image is damaged and cannot be decoded", path)
+	case mat.Type() != want:
+		return fmt.Errorf("%s: expected %s, found %v", path, what, mat.Type())
+	case mat.Cols() != f.Width || mat.Rows() != f.Height:
+		return fmt.Errorf("%s: it is %dx%d, but its colour image is %dx%d", path, mat.Cols(), mat.Rows(), f.Width, f.Height)
+	}
+	return copyPixels(&mat, into)
+}
+
+func depthBytes(f *camera.Frame) []uint8 {
+	return unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(f.Depth))), 2*len(f.Depth))
+}
+
+// View returns a matrix that shares f's colour pixels. The caller closes it.
+func View(f *camera.Frame) (gocv.Mat, error) {
+	return gocv.NewMatFromBytes(f.Height, f.Width, gocv.MatTypeCV8UC3, f.BGR)
+}
+
+// WritePhoto saves f's colour image, in the format that the path's extension names.
+func WritePhoto(path string, f *camera.Frame) error {
+	return writePlane(path, gocv.MatTypeCV8UC3, f, f.BGR)
+}
+
+func writePlane(path string, kind gocv.MatType, f *camera.Frame, pixels []uint8) error {
+	mat, err := gocv.NewMatFromBytes(f.Height, f.Width, kind, pixels)
+	if err != nil {
+		return err
+	}
+	defer mat.Close()
+	if !gocv.IMWrite(path, mat) {
+		return fmt.Errorf("%s: cannot be written: check the folder, its permissions and the free space", path)
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+// Package config turns a TOML file into one validated value. Nothing changes that value afterwards.
+//
+// A field's tags give its key and what it may be: a range, or a list of words. thin.toml and pick.toml explain
+// each key.
+package config
+
+import (
+	"math"
+	"strings"
+
+	"github.com/pluckd/pluckd/camera/geom"
+	"github.com/pluckd/pluckd/config/unit"
+)
+
+// The words that keys take.
+const (
+	JobThin, JobPick                                     = "thin", "pick"
+	ToolLanes, ToolArm                                   = "lanes", "arm"
+	OutputsSimulated, OutputsReal                        = "simulated", "real"
+	TravelImages, TravelEncoder, TravelFixed, TravelNone = "images", "encoder", "fixed", "none"
+	KeepLarger, KeepBoth, RemoveBoth                     = "keep-larger", "keep-both", "remove-both"
+	MountFixed, MountTool                                = "fixed", "tool"
+)
+
+// MaxLanes is the most lanes that a tool can have.
+const MaxLanes = 16
+
+// Config is a whole file.
+type Config struct {
+	Job    string `key:"job" oneof:"thin pick"`
+	Camera Camera `key:"camera"`
+	Model  Model  `key:"model"`
+	Travel Travel `key:"travel"`
+	Thin   Thin   `key:"thin"`
+	Pick   Pick   `key:"pick"`
+	Tool   Tool   `key:"tool"`
+	Bank   Bank   `key:"lanes"`
+	Lanes  []Lane `key:"lane"` // always filled for a tool of lanes: from Bank, if the file lists none
+	Arm    Arm    `key:"arm"`
+	Safety Safety `key:"safety"`
+}
+
+// Camera says where frames come from.
+type Camera struct {
+	Source          string        `key:"source"`
+	Width           int           `key:"width" range:"64 8192"`
+	Height          int           `key:"height" range:"64 8192"`
+	FPS             float64       `key:"fps" range:"1 240"`
+	Calibration     string        `key:"calibration"`
+	FieldOfView     unit.Angle    `key:"field_of_view" range:"10deg 140deg"`
+	WorkingDistance unit.Length   `key:"working_distance" range:"50mm 3m"`
+	Latency         unit.Duration `key:"latency" range:"0ms 1s"`
+}
+
+// IsPipeline reports whether the source is a GStreamer pipeline, not a path.
+func (c Camera) IsPipeline() bool {
+	return strings.Contains(c.Source, "!") && (strings.Contains(c.Source, " ! ") || strings.Contains(c.Source, "appsink"))
+}
+
+// Model chooses the networks and where they run.
+type Model struct {
+	File      string  `key:"file"`
+	Segmenter string  `key:"segmenter"`
+	MinScore  float64 `key:"min_score" range:"0 1"`
+	Provider  string  `key:"provider" oneof:"auto tensorrt cuda cpu"`
+	Threads   int     `key:"threads" range:"0 256"`
+	Runtime   string  `key:"runtime"`
+	Cache     string  `key:"cache"`
+}
+
+// Travel says how the distance driven is measured.
+type Travel struct {
+	Source   string      `key:"source" oneof:"images encoder fixed none"`
+	Speed    unit.Speed  `key:"speed" range:"0m/s 3m/s"`
+	PinA     string      `key:"pin_a"`
+	PinB     string      `key:"pin_b"`
+	PerCount unit.Length `key:"per_count" range:"0.01mm 5mm"`
+}
+
+// Thin is the grower's rule.
+type Thin struct {
+	Spacing      unit.Length `key:"spacing" range:"10mm 500mm"`
+	Doubles      string      `key:"doubles" oneof:"keep-larger keep-both remove-both"`
+	MinDiameter  unit.Length `key:"min_diameter" range:"0mm 100mm"`
+	MaxDiameter  unit.Length `key:"max_diameter" range:"10mm 200mm"`
+	MaxRemoved   unit.Share  `key:"max_removed" range:"0% 100%"`
+	AlwaysRemove []string    `key:"always_remove"`
+}
+
+// Pick says which chilies to take.
+type Pick struct {
+	Classes       []string    `key:"classes"`
+	MinLength     unit.Length `key:"min_length" range:"0mm 300mm"`
+	MaxLength     unit.Length `key:"max_length" range:"10mm 300mm"`
+	MinDiameter   unit.Length `key:"min_diameter" range:"0mm 100mm"`
+	MaxDiameter   unit.Length `key:"max_diameter" range:"2mm 100mm"`
+	MinConfidence float64     `key:"min_confidence" range:"0.5 1"`
+	PoseMethod    string      `key:"pose_method" oneof:"robust paper"`
+}
+
+// Tool chooses the end effector.
+type Tool struct {
+	Kind      string      `key:"kind" oneof:"lanes arm"`
+	Outputs   string      `key:"outputs" oneof:"simulated real"`
+	Clearance unit.Length `key:"clearance" range:"0mm 100mm"`
+}
+
+// Action is what lanes may share: their place along the row, their reach and their timing.
+type Action struct {
+	X         unit.Length   `key:"x" range:"-3m 3m"`
+	Width     unit.Length   `key:"width" range:"2mm 500mm"`
+	Length    unit.Length   `key:"length" range:"0mm 500mm"`
+	Near      unit.Length   `key:"near" range:"10mm 3m"`
+	Far       unit.Length   `key:"far" range:"20mm 3m"`
+	Overshoot unit.Length   `key:"overshoot" range:"0mm 3m"`
+	Lag       unit.Duration `key:"lag" range:"0ms 1s"`
+	Pulse     unit.Duration `key:"pulse" range:"1ms 5s"`
+	Recovery  unit.Duration `key:"recovery" range:"1ms 30s"`
+}
+
+// Bank is a column of equal lanes, and the defaults for lanes that are listed one by one.
+type Bank struct {
+	Count int         `key:"count" range:"1 16"`
+	Pins  []string    `key:"pins"`
+	Y     unit.Length `key:"y" range:"-3m 3m"`
+	Action
+}
+
+// Lane is one GPIO output and the place that it strikes, in the camera's frame.
+type Lane struct {
+	Pin string      `key:"pin"`
+	Y   unit.Length `key:"y" range:"-3m 3m"`
+	Action
+}
+
+// Point is x, y and z.
+type Point [3]unit.Length
+
+// Vec returns millimetres.
+func (p Point) Vec() geom.Vec { return geom.Vec{X: p[0].MM(), Y: p[1].MM(), Z: p[2].MM()} }
+
+// Arm is a controller on a serial line.
+type Arm struct {
+	Port           string        `key:"port"`
+	Baud           int           `key:"baud" range:"38400 4000000"`
+	Mount          string        `key:"camera_mount" oneof:"fixed tool"`
+	CameraPosition Point         `key:"camera_position" range:"-10m 10m"`
+	CameraRotation [3]unit.Angle `key:"camera_rotation" range:"-360deg 360deg"`
+	WorkspaceMin   Point         `key:"workspace_min" range:"-10m 10m"`
+	WorkspaceMax   Point         `key:"workspace_max" range:"-10m 10m"`
+	Approach       [3]float64    `key:"approach" range:"-1 1"`
+	ApproachCone   unit.Angle    `key:"approach_cone" range:"1deg 180deg"`
+	Radius         unit.Length   `key:"tool_radius" range:"0mm 200mm"`
+	Cuts           bool          `key:"cuts"`
+	CutInferred    bool          `key:"cut_inferred"`
+	Retries        int           `key:"retries" range:"0 5"`
+	Timeout        unit.Duration `key:"timeout" range:"1s 5min"`
+	Settle         unit.Duration `key:"settle" range:"0ms 10s"`
+}
+
+// Camera returns the camera's place on the base or on the tool, whichever it is mounted on.
+func (a Arm) Camera() geom.Rigid {
+	r := a.CameraRotation
+	return geom.RollPitchYaw(a.CameraPosition.Vec(), geom.Vec{X: float64(r[0]), Y: float64(r[1]), Z: float64(r[2])})
+}
+
+// Safety is the gate's wiring and limits.
+type Safety struct {
+	EnablePin    string        `key:"enable_pin"`
+	StopPin      string        `key:"stop_pin"`
+	HeartbeatPin string        `key:"heartbeat_pin"`
+	MaxPulse     unit.Duration `key:"max_pulse" range:"1ms 5s"`
+	MaxDuty      unit.Share    `key:"max_duty" range:"1% 100%"`
+	MaxFrameAge  unit.Duration `key:"max_frame_age" range:"50ms 5s"`
+}
+
+// Crop names the shipped detector that the job uses.
+func (c *Config) Crop() string {
+	if c.Job == JobPick {
+		return "chili"
+	}
+	return "peach"
+}
+
+// Forward is +1 if the machine drives toward the camera's +x, and -1 if toward -x. Lanes trail the camera, so
+// their side tells.
+func (c *Config) Forward() float64 {
+	if len(c.Lanes) > 0 && c.Lanes[0].X != 0 {
+		return -math.Copysign(1, c.Lanes[0].X.MM())
+	}
+	return 1
+}

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/pluckd/pluckd/config/text"
+)
+
+// ErrInvalid marks an error that the user mends in the configuration or on the command line.
+var ErrInvalid = errors.New("bad usage or configuration")
+
+type invalid struct{ error }
+
+func (invalid) Is(target error) bool { return target == ErrInvalid }
+
+// Invalidf formats an error that is an ErrInvalid.
+func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
+
+const maxFileBytes = 256 << 10
+
+// Load reads and validates a file. Its error lists every mistake.
+func Load(path string) (*Config, error) {
+	source, err := text.Read(path)
+	if err != nil {
+		return nil, invalid{err}
+	}
+	if len(source) > maxFileBytes {
+		return nil, Invalidf("%s: larger than the %d KiB that a configuration may have", path, maxFileBytes>>10)
+	}
+	return parse(path, source)
+}
+
+func parse(path, source string) (*Config, error) {
+	var tree map[string]any
+	if _, err := toml.Decode(source, &tree); err != nil {
+		return nil, syntaxError(path, source, err)
+	}
+	job, _ := tree["job"].(string)
+	c := defaults(strings.ToLower(strings.TrimSpace(job)))
+	if c.Job != JobPick {
+		c.Job = JobThin
+	}
+	r := &report{path: path, lines: keyLines(source)}
+	r.table("", tree, reflect.ValueOf(c).Elem())
+	listed := len(c.Lanes) > 0
+	c.expandLanes()
+	c.resolvePaths(filepath.Dir(path))
+	r.validate(c, listed)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func syntaxError(path, source string, err error) error {
+	var syntax toml.ParseError
+	if !errors.As(err, &syntax) {
+		return Invalidf("%s: %w", path, err)
+	}
+	lines := strings.Split(source, "\n")
+	line := strings.TrimSpace(lines[min(max(syntax.Position.Line, 1), len(lines))-1])
+	remedy := `write key = "value", with quotes around text and quantities`
+	switch {
+	case strings.ContainsAny(line, "“”„‘’"):
+		remedy = `use straight quotes ("), not a word processor's curly ones`
+	case strings.Contains(line, "\u00a0"):
+		remedy = "the line holds a no-break space: type its spaces again"
+	case strings.Contains(line, `\`):
+		remedy = "write paths with forward slashes"
+	case strings.Contains(syntax.Message, "already"):
+		remedy = "give each key and each [section] once"
+	}
+	return Invalidf("%s:%d: %s, in %.80q; %s", path, syntax.Position.Line, syntax.Message, line, remedy)
+}
+
+func (c *Config) resolvePaths(dir string) {
+	paths := []*string{&c.Camera.Calibration, &c.Model.File, &c.Model.Segmenter, &c.Model.Runtime, &c.Model.Cache, &c.Arm.Port}
+	if !c.Camera.IsPipeline() {
+		paths = append(paths, &c.Camera.Source)
+	}
+	for _, path := range paths {
+		if *path = strings.ReplaceAll(*path, `\`, "/"); *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(dir, *path)
+			if absolute, err := filepath.Abs(*path); err == nil {
+				*path = absolute
+			}
+		}
+	}
+}

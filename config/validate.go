@@ -1,0 +1,102 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/pluckd/pluckd/camera"
+)
+
+// validate checks what no key can be judged on alone.
+func (r *report) validate(c *Config, lanesListed bool) {
+	r.validateFiles(c)
+	r.validatePins(c, lanesListed)
+	r.validateLanes(c, lanesListed)
+	r.require(c.Camera.Source != "", "camera.source", "name a device, a video, a folder or a GStreamer pipeline")
+	r.require(c.Thin.MinDiameter < c.Thin.MaxDiameter, "thin.min_diameter", "must be less than max_diameter, %v", c.Thin.MaxDiameter)
+	r.require(c.Pick.MinLength < c.Pick.MaxLength, "pick.min_length", "must be less than max_length, %v", c.Pick.MaxLength)
+	r.require(c.Pick.MinDiameter < c.Pick.MaxDiameter, "pick.min_diameter", "must be less than max_diameter, %v", c.Pick.MaxDiameter)
+	r.require(c.Safety.MaxFrameAge.Time().Seconds() > 1/c.Camera.FPS, "safety.max_frame_age",
+		"must be longer than the time between frames at %g frames a second", c.Camera.FPS)
+	r.require(c.Job != JobThin || c.Travel.Source != TravelNone, "travel.source", `thinning follows fruit along the row: use "images", "encoder" or "fixed"`)
+	r.require(r.lines["travel.speed"] == 0 || c.Travel.Source == TravelFixed, "travel.speed", `counts only with source = "fixed": set that, or remove the speed`)
+	if c.Tool.Kind != ToolArm {
+		r.require(!lanesListed, "lane", `lanes need tool.kind = "lanes"`)
+		return
+	}
+	size := c.Arm.WorkspaceMax.Vec().Sub(c.Arm.WorkspaceMin.Vec())
+	r.require(min(size.X, size.Y, size.Z) > 0, "arm.workspace_max", "each of x, y and z must be greater than in workspace_min")
+	r.require(c.Arm.Approach != [3]float64{}, "arm.approach", "must be a direction, such as [0, 0, 1]")
+	r.require(c.Job == JobPick || c.Arm.Mount == MountFixed, "arm.camera_mount", `thinning follows the row, so it needs a "fixed" camera`)
+	r.require(c.Job == JobThin || c.Travel.Source == TravelNone, "travel.source", `a picking arm reports when the base moves: use "none"`)
+	r.require(c.Tool.Outputs != OutputsReal || c.Arm.Port != "", "arm.port", `real outputs need the controller's port, such as "/dev/ttyTHS1"`)
+}
+
+func (r *report) require(holds bool, key, format string, args ...any) {
+	if !holds {
+		r.add(key, format, args...)
+	}
+}
+
+func (r *report) validateFiles(c *Config) {
+	for _, file := range [][2]string{{"model.file", c.Model.File}, {"model.segmenter", c.Model.Segmenter}, {"model.runtime", c.Model.Runtime}} {
+		_, err := os.Stat(file[1])
+		r.require(file[1] == "" || !errors.Is(err, fs.ErrNotExist), file[0], "%q does not exist; paths start from the configuration's folder", file[1])
+	}
+	if c.Camera.Calibration != "" {
+		_, err := camera.ReadLens(c.Camera.Calibration)
+		r.require(err == nil, "camera.calibration", "%v", err)
+	}
+}
+
+// laneKey names a key of lane i, or the bank's key where the lane only inherits it.
+func (r *report) laneKey(listed bool, i int, name string) string {
+	key := fmt.Sprintf("lane[%d].%s", i+1, name)
+	if !listed || (r.lines[key] == 0 && r.lines["lanes."+name] != 0) {
+		return "lanes." + name
+	}
+	return key
+}
+
+func (r *report) validateLanes(c *Config, listed bool) {
+	r.require(len(c.Lanes) <= MaxLanes, "lane", "there are %d lanes; the most is %d", len(c.Lanes), MaxLanes)
+	for i, lane := range c.Lanes {
+		r.require(lane.Near < lane.Far, r.laneKey(listed, i, "near"), "must be less than far, %v", lane.Far)
+		r.require(lane.Pulse <= c.Safety.MaxPulse, r.laneKey(listed, i, "pulse"), "%v is longer than safety.max_pulse, %v", lane.Pulse, c.Safety.MaxPulse)
+		r.require(lane.X.MM()*c.Forward() <= 0, r.laneKey(listed, i, "x"), "all lanes must trail on the same side of the camera")
+	}
+}
+
+func (r *report) validatePins(c *Config, listed bool) {
+	live := c.Tool.Outputs == OutputsReal
+	lanes, encoder := c.Tool.Kind == ToolLanes, c.Travel.Source == TravelEncoder
+	owners := map[string]string{}
+	claim := func(key, pin string, needed bool, why string) {
+		r.require(pin != "" || !needed, key, `name a GPIO line, such as "PAC.06": %s`, why)
+		r.require(pin == "" || strings.Trim(pin, "0123456789") != "", key,
+			`a bare number could be a header pin or a line: write the line's name, such as "PAC.06", or chip and offset, such as "gpiochip0:144"`)
+		owner, taken := owners[strings.ToLower(pin)]
+		r.require(pin == "" || !taken, key, "%q is already used by %s", pin, owner)
+		owners[strings.ToLower(pin)] = key
+	}
+	if lanes && listed {
+		r.require(len(c.Bank.Pins) == 0, "lanes.pins", "give each [[lane]] its own pin instead")
+	} else if lanes && (live || len(c.Bank.Pins) > 0) {
+		r.require(len(c.Bank.Pins) == c.Bank.Count, "lanes.pins", "names %d pins for a count of %d lanes: give one pin a lane", len(c.Bank.Pins), c.Bank.Count)
+	}
+	for i, lane := range c.Lanes {
+		key := "lanes.pins"
+		if listed {
+			key = fmt.Sprintf("lane[%d].pin", i+1)
+		}
+		claim(key, lane.Pin, live, "real outputs need one for each lane")
+	}
+	claim("safety.enable_pin", c.Safety.EnablePin, live && lanes, "real lanes arm only by the operator's switch")
+	claim("safety.stop_pin", c.Safety.StopPin, live && lanes, "real lanes need the emergency stop")
+	claim("safety.heartbeat_pin", c.Safety.HeartbeatPin, live && lanes, "a line stays on if the process dies, so real lanes need a relay that watches a heartbeat")
+	claim("travel.pin_a", c.Travel.PinA, encoder, "the encoder has two channels")
+	claim("travel.pin_b", c.Travel.PinB, encoder, "the encoder has two channels")
+}

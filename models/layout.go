@@ -1,0 +1,137 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pluckd/pluckd/accel"
+	"github.com/pluckd/pluckd/camera/geom"
+	"github.com/pluckd/pluckd/models/dataset"
+	"github.com/pluckd/pluckd/models/fruit"
+)
+
+const (
+	stockMinScore = 0.25 // Ultralytics' default, for files that state none
+	nmsIoU        = 0.7
+)
+
+// layout is what a detector's tensors mean.
+type layout struct {
+	width, height int
+	classes       []string
+	minScore      float64
+	final         bool // rows of x1, y1, x2, y2, score, class; otherwise 4+classes planes that need NMS
+	count         int  // rows, or cells in a plane
+}
+
+// readLayout recognises pluckd's own detectors and Ultralytics' detection exports.
+func readLayout(m *accel.Model) (layout, error) {
+	if task := m.Metadata["task"]; task != "" && task != "detect" {
+		return layout{}, fmt.Errorf("expected a detection model, found one for the task %q", task)
+	}
+	if len(m.Inputs) != 1 || len(m.Outputs) != 1 {
+		return layout{}, fmt.Errorf("expected one input and one output, found %v and %v", m.Inputs, m.Outputs)
+	}
+	l := layout{minScore: stockMinScore}
+	if err := l.readInput(m.Inputs[0]); err != nil {
+		return l, err
+	}
+	if err := l.readMetadata(m.Metadata); err != nil {
+		return l, err
+	}
+	return l, l.readOutput(m.Outputs[0], m.Metadata["end2end"] == "True" || strings.Contains(m.Metadata["args"], "'nms': True"))
+}
+
+func (l *layout) readInput(in accel.Port) error {
+	if s := in.Shape; len(s) == 4 && s[0] == 1 && slices.Min(s) > 0 {
+		switch {
+		case in.Element == accel.Uint8 && s[3] == 3:
+			l.height, l.width = int(s[1]), int(s[2])
+			return nil
+		case in.Element == accel.Float32 && s[1] == 3:
+			l.height, l.width = int(s[2]), int(s[3])
+			return nil
+		}
+	}
+	return fmt.Errorf("expected an input of float32 [1 3 H W] or uint8 [1 H W 3], found %v: export with batch=1, dynamic=False and half=False", in)
+}
+
+func (l *layout) readMetadata(metadata map[string]string) error {
+	// Ultralytics writes a Python dict and we write JSON. Both are YAML.
+	var names yaml.Node
+	err := yaml.Unmarshal([]byte(metadata["names"]), &names)
+	if err == nil {
+		l.classes, err = dataset.ParseNames(&names)
+	}
+	if err != nil {
+		return fmt.Errorf("metadata %.80q: %w", metadata["names"], err)
+	}
+	if stated, ok := metadata["min_score"]; ok {
+		if l.minScore, err = strconv.ParseFloat(stated, 64); err != nil || !(l.minScore > 0 && l.minScore <= 1) {
+			return fmt.Errorf("expected a min_score between 0 and 1 in the metadata, found %.80q", stated)
+		}
+	}
+	return nil
+}
+
+func (l *layout) readOutput(out accel.Port, saysFinal bool) error {
+	if s := out.Shape; out.Element == accel.Float32 && len(s) == 3 && s[0] == 1 && slices.Min(s) > 0 {
+		rows, columns := int(s[1]), int(s[2])
+		switch {
+		case columns == 6 && saysFinal && len(l.classes) > 0:
+			l.final, l.count = true, rows
+			return nil
+		case rows > 4 && rows < columns && len(l.classes) == 0:
+			for i := range rows - 4 {
+				l.classes = append(l.classes, strconv.Itoa(i))
+			}
+			fallthrough
+		case rows == 4+len(l.classes) && rows < columns && rows > 4:
+			l.count = columns
+			return nil
+		}
+	}
+	return fmt.Errorf("expected an output of float32 [1 4+classes cells] or, with nms or end2end in the metadata, [1 boxes 6]; found %v and %d class names",
+		out, len(l.classes))
+}
+
+var errNotNumbers = errors.New("the network's output is out of range or not a number")
+
+// decode appends the candidates that reach minScore, surest first, in the pixels of the network's input.
+func (l *layout) decode(out []float32, minScore float64, found []fruit.Detection) ([]fruit.Detection, error) {
+	floor, n := max(float32(minScore), math.SmallestNonzeroFloat32), l.count
+	if l.final {
+		for i := range n {
+			if r := out[6*i : 6*i+6]; !(r[4] < floor) { // true for NaN too
+				box := geom.Box{X1: float64(r[0]), Y1: float64(r[1]), X2: float64(r[2]), Y2: float64(r[3])}
+				found = append(found, fruit.Detection{Box: box, Score: float64(r[4]), Class: int(r[5])})
+			}
+		}
+	} else {
+		for i, score := range out[4*n : 5*n] {
+			class := 0
+			for c := 1; c < len(l.classes); c++ {
+				if other := out[(4+c)*n+i]; other > score || other != other {
+					score, class = other, c
+				}
+			}
+			if !(score < floor) {
+				box := geom.BoxAround(float64(out[i]), float64(out[n+i]), float64(out[2*n+i]), float64(out[3*n+i]))
+				found = append(found, fruit.Detection{Box: box, Score: float64(score), Class: class})
+			}
+		}
+	}
+	for _, d := range found {
+		if !(d.Score <= 1.01 && math.Abs(d.Box.Width())+math.Abs(d.Box.Height()) < 1e6) || d.Class < 0 || d.Class >= len(l.classes) {
+			return found[:0], errNotNumbers
+		}
+	}
+	fruit.SortByScore(found)
+	return found, nil
+}

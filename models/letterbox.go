@@ -1,0 +1,97 @@
+package models
+
+import (
+	"errors"
+	"image"
+	"math"
+
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/accel"
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+const padding = 114
+
+// letterbox scales frames into the middle of a network's input, keeping their shape.
+type letterbox struct {
+	width, height int
+	bgr           []uint8   // the input tensor itself, if the network takes bytes
+	planes        []float32 // the input tensor, if it takes RGB planes
+	frame         image.Point
+	inner         image.Rectangle // where a frame of that size lands
+}
+
+func newLetterbox(l *layout, s *accel.Session) *letterbox {
+	b := &letterbox{width: l.width, height: l.height, bgr: s.Bytes, planes: s.Floats}
+	if b.bgr == nil {
+		b.bgr = make([]uint8, len(b.planes))
+	}
+	return b
+}
+
+// fit places a frame as Ultralytics does, rounding included, and paints the padding.
+func (b *letterbox) fit(frame image.Point) {
+	scale := min(float64(b.width)/float64(frame.X), float64(b.height)/float64(frame.Y))
+	size := image.Pt(max(1, int(math.RoundToEven(float64(frame.X)*scale))), max(1, int(math.RoundToEven(float64(frame.Y)*scale))))
+	corner := image.Pt((b.width-size.X)/2, (b.height-size.Y)/2)
+	b.frame, b.inner = frame, image.Rectangle{corner, corner.Add(size)}
+	for i := range b.bgr {
+		b.bgr[i] = padding
+	}
+	b.toPlanes(0, b.height)
+}
+
+func (b *letterbox) fill(f *camera.Frame) error {
+	if size := image.Pt(f.Width, f.Height); size != b.frame {
+		b.fit(size)
+	}
+	if err := resize(f, image.Rectangle{Max: b.frame}, b.bgr, b.width, b.inner, gocv.InterpolationLinear); err != nil {
+		return err
+	}
+	b.toPlanes(b.inner.Min.Y, b.inner.Max.Y)
+	return nil
+}
+
+// resize scales a part of f into a part of a BGR image. Both parts must lie inside their images.
+func resize(f *camera.Frame, from image.Rectangle, bgr []uint8, width int, to image.Rectangle, how gocv.InterpolationFlags) error {
+	source, err1 := gocv.NewMatFromBytes(f.Height, f.Width, gocv.MatTypeCV8UC3, f.BGR)
+	target, err2 := gocv.NewMatFromBytes(len(bgr)/3/width, width, gocv.MatTypeCV8UC3, bgr)
+	defer source.Close()
+	defer target.Close()
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	sourcePart, targetPart := source.Region(from), target.Region(to)
+	defer sourcePart.Close()
+	defer targetPart.Close()
+	return gocv.Resize(sourcePart, &targetPart, to.Size(), 0, 0, how)
+}
+
+var unitScale = func() (table [256]float32) {
+	for i := range table {
+		table[i] = float32(i) / 255
+	}
+	return table
+}()
+
+func (b *letterbox) toPlanes(top, bottom int) {
+	if b.planes == nil {
+		return
+	}
+	n, from, to := b.width*b.height, top*b.width, bottom*b.width
+	red, green, blue, bgr := b.planes[from:to], b.planes[n+from:n+to], b.planes[2*n+from:2*n+to], b.bgr[3*from:]
+	for i := range red {
+		pixel := bgr[3*i : 3*i+3 : 3*i+3]
+		blue[i], green[i], red[i] = unitScale[pixel[0]], unitScale[pixel[1]], unitScale[pixel[2]]
+	}
+}
+
+// toFrame maps a box from the network's input to the frame, and clips it there.
+func (b *letterbox) toFrame(box geom.Box) geom.Box {
+	w, h := float64(b.frame.X), float64(b.frame.Y)
+	kx, ky := w/float64(b.inner.Dx()), h/float64(b.inner.Dy())
+	x, y := float64(b.inner.Min.X), float64(b.inner.Min.Y)
+	return geom.Box{X1: (box.X1 - x) * kx, Y1: (box.Y1 - y) * ky, X2: (box.X2 - x) * kx, Y2: (box.Y2 - y) * ky}.Intersect(geom.Box{X2: w, Y2: h})
+}

@@ -1,0 +1,69 @@
+package models
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/accel"
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/models/fruit"
+	"github.com/pluckd/pluckd/models/weights"
+)
+
+// How closely FP16 must follow the CPU. The floor is low, so that a user's model for another crop is tested too.
+const (
+	checkFloor      = 0.02
+	checkCandidates = 20
+	checkIoU        = 0.7
+	checkScore      = 0.1
+)
+
+func knownFrame() (*camera.Frame, error) {
+	mat, err := gocv.IMDecode(weights.KnownFrame, gocv.IMReadColor)
+	if err != nil {
+		return nil, err
+	}
+	defer mat.Close()
+	return &camera.Frame{Width: mat.Cols(), Height: mat.Rows(), BGR: mat.ToBytes()}, nil
+}
+
+// selfCheck requires each session to find the other's best candidates on the known frame.
+func (l *layout) selfCheck(tested, reference *accel.Session) error {
+	frame, err := knownFrame()
+	if err != nil {
+		return err
+	}
+	got, err := l.infer(tested, newLetterbox(l, tested), frame, checkFloor/4, nil)
+	if err != nil {
+		return err
+	}
+	want, err := l.infer(reference, newLetterbox(l, reference), frame, checkFloor/4, nil)
+	if err != nil {
+		return err
+	}
+	if d, ok := unmatched(want, got); ok {
+		return fmt.Errorf("it misses a box that the CPU scores at %.2f on the known frame", d.Score)
+	}
+	if d, ok := unmatched(got, want); ok {
+		return fmt.Errorf("it scores a box at %.2f that the CPU does not find on the known frame", d.Score)
+	}
+	return nil
+}
+
+// unmatched returns one of the surest of these that has no twin among those.
+func unmatched(these, those []fruit.Detection) (fruit.Detection, bool) {
+	for _, d := range these[:min(len(these), checkCandidates)] {
+		twin := func(o fruit.Detection) bool {
+			return o.Box.IoU(d.Box) > checkIoU && math.Abs(o.Score-d.Score) < checkScore
+		}
+		// A graph with its own NMS cuts off at the stock threshold, so a box just above it may lack a twin.
+		borderline := math.Abs(d.Score-stockMinScore) < checkFloor
+		if d.Score >= checkFloor && !borderline && !slices.ContainsFunc(those, twin) {
+			return d, true
+		}
+	}
+	return fruit.Detection{}, false
+}

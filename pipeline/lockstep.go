@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"sync"
+	"time"
+
+	"github.com/pluckd/pluckd/pipeline/ring"
+)
+
+const (
+	// ReplayLatency is the virtual time from a frame's exposure to its decisions.
+	ReplayLatency = 40 * time.Millisecond
+	// maxIdle is the longest gap between frames that a replay steps through. The gate has long disarmed by then.
+	maxIdle = 10 * time.Second
+)
+
+// lockstep makes the pose and actuate stages of a replay take turns. The actuator runs up to a frame's decision
+// time, and only then does the planner hear its news and see the frame.
+type lockstep struct {
+	now            time.Duration
+	until, reached *ring.Queue[time.Duration]
+	turn           sync.Mutex // only so that a halt, which can come at any moment, waits for the planner's turn to end
+}
+
+func newLockstep() *lockstep {
+	return &lockstep{until: ring.NewQueue[time.Duration](1, ring.NewBell()), reached: ring.NewQueue[time.Duration](1, ring.NewBell())}
+}
+
+// advance lets the actuator run up to a time, and returns false if the run stops first.
+func (l *lockstep) advance(to time.Duration, stop <-chan struct{}) bool {
+	l.now = max(l.now, to)
+	if !l.until.Push(l.now) || !l.reached.Await(stop) {
+		return false
+	}
+	l.reached.Pop()
+	return true
+}
+
+func (r *run) planInStep(w *work) {
+	if !r.lockstep.advance(w.frame.Time+ReplayLatency, r.stop) {
+		return
+	}
+	r.lockstep.turn.Lock()
+	defer r.lockstep.turn.Unlock()
+	if !r.stopping() {
+		r.drainNews()
+		r.planner.See(r.lockstep.now, &w.frame, &w.found)
+	}
+}
+
+func (r *run) actuateInStep() error {
+	for l := r.lockstep; l.until.Await(r.stop) && !r.stopping(); {
+		until, _ := l.until.Pop()
+		for now, from := r.lastTime, r.lastTime; ; {
+			next, err := r.step(now)
+			if err != nil {
+				return err
+			}
+			if now == until {
+				break
+			}
+			if now = min(max(next, now+time.Microsecond), until); now > from+maxIdle {
+				now = until
+			}
+		}
+		l.reached.Push(until)
+	}
+	return nil
+}

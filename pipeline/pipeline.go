@@ -1,0 +1,154 @@
+// Package pipeline runs the four stages, capture, infer, pose and actuate, on one goroutine each.
+//
+// Live, no stage waits for a later one: the newest frame wins. In a replay every frame is processed, and time is
+// virtual, so that the same input always gives the same events.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/pluckd/pluckd/actuator"
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/config"
+	"github.com/pluckd/pluckd/models/fruit"
+	"github.com/pluckd/pluckd/pipeline/event"
+	"github.com/pluckd/pluckd/pipeline/plan"
+	"github.com/pluckd/pluckd/pipeline/ring"
+)
+
+// Source makes frames. Read may block, and ends with io.EOF.
+type Source interface {
+	Read(*camera.Frame) error
+	Close() error
+}
+
+// Eyes are the networks.
+type Eyes interface {
+	Classes() []string
+	MinScore() float64
+	// Find replaces what found holds with the fruit that reach minScore, surest first.
+	Find(f *camera.Frame, minScore float64, found *fruit.Found) error
+}
+
+// planner is the pose stage's work.
+type planner interface {
+	Hear(actuator.News)
+	See(now time.Duration, f *camera.Frame, found *fruit.Found)
+	Finish(now time.Duration)
+}
+
+// Options describe a run.
+type Options struct {
+	Config *config.Config
+	Source Source // Run closes it
+	Eyes   Eyes
+	Wiring actuator.Wiring
+	Events event.Sink   // called from one goroutine at a time; live, it may be slow without holding anything up
+	Clock  camera.Clock // real time, or nil for a replay on virtual time
+}
+
+// Stats count a run's frames.
+type Stats struct {
+	Frames, DroppedFrames, DroppedEvents uint64
+}
+
+const (
+	queueRoom = 4096
+	// abandonAfter is how long a stopping run waits for a camera driver that does not return.
+	abandonAfter = time.Second
+)
+
+// work is a frame on its way through the stages.
+type work struct {
+	frame camera.Frame
+	found fruit.Found
+}
+
+// run is what the stages share.
+type run struct {
+	Options
+	stop     <-chan struct{}
+	fail     context.CancelCauseFunc
+	minScore float64 // of the boxes that the planner wants
+
+	// Each of the three frame stages holds one of these, and so does each hand-off between them.
+	work               [5]work
+	captured, inferred *ring.Latest
+	orders             *ring.Queue[actuator.Order]
+	news               *ring.Queue[actuator.News]
+
+	planner  planner
+	actuator *actuator.Actuator
+	lockstep *lockstep // nil when live
+	frames   uint64
+	lastTime time.Duration // of the actuator
+}
+
+var errFinished = errors.New("finished")
+
+// Run returns when the source ends, ctx is done or a stage fails. However it ends, the outputs are turned off first.
+func Run(ctx context.Context, o Options) (Stats, error) {
+	outer := ctx
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r := &run{
+		Options: o, stop: ctx.Done(), fail: cancel, captured: ring.NewLatest(3), inferred: ring.NewLatest(4),
+		orders: ring.NewQueue[actuator.Order](queueRoom, ring.NewBell()), news: ring.NewQueue[actuator.News](queueRoom, ring.NewBell()),
+	}
+	planEvents, actuatorEvents := o.Events, o.Events
+	side := newSideReader(o.Events)
+	if o.Clock == nil {
+		r.lockstep = newLockstep()
+	} else {
+		planEvents, actuatorEvents = side.sink(), side.sink()
+	}
+	if err := r.build(planEvents, actuatorEvents); err != nil {
+		return Stats{}, errors.Join(err, o.Source.Close())
+	}
+	side.start()
+
+	var stages sync.WaitGroup
+	var haltErr error
+	captureEnded := make(chan struct{})
+	go func() { defer close(captureEnded); r.guard("capture", r.capture) }()
+	stages.Go(func() { r.guard("infer", r.infer) })
+	stages.Go(func() { r.guard("pose", r.pose) })
+	stages.Go(func() {
+		r.guard("actuate", r.actuate)
+		haltErr = r.halt(context.Cause(ctx), outer.Err() != nil)
+	})
+	stages.Wait()
+	select {
+	case <-captureEnded:
+	case <-time.After(abandonAfter):
+	}
+	err := context.Cause(ctx)
+	if errors.Is(err, errFinished) || errors.Is(err, context.Cause(outer)) {
+		err = nil
+		r.drainNews()
+		r.planner.Finish(r.lastTime)
+	}
+	return Stats{r.frames, r.captured.Dropped() + r.inferred.Dropped(), side.close()}, errors.Join(err, haltErr)
+}
+
+func (r *run) build(planEvents, actuatorEvents event.Sink) (err error) {
+	r.actuator = actuator.New(r.Config, r.Wiring, actuatorEvents, func(n actuator.News) {
+		if !r.news.Push(n) {
+			r.fail(errors.New("the planner has stopped taking the actuator's news"))
+		}
+	})
+	out := plan.Output{Events: planEvents, Order: func(o actuator.Order) {
+		if !r.orders.Push(o) {
+			r.fail(errors.New("the actuator has stopped taking orders"))
+		}
+	}}
+	if r.minScore = r.Config.Model.MinScore; r.minScore == 0 {
+		r.minScore = r.Eyes.MinScore()
+	}
+	r.planner, err = plan.NewThinner(r.Config, r.Eyes.Classes(), r.minScore, out)
+	r.minScore *= plan.FaintShare
+	return err
+}

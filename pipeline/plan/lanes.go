@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"math"
+	"time"
+
+	"github.com/pluckd/pluckd/actuator"
+	"github.com/pluckd/pluckd/camera/geom"
+	"github.com/pluckd/pluckd/config"
+)
+
+// Why a lane cannot take a fruit.
+const (
+	reasonNoLane    = "no lane reaches it"
+	reasonPassed    = "too late"
+	reasonUnseen    = "the lane reaches outside the camera's view"
+	reasonProtected = "a keeper or an undecided fruit is within reach"
+	reasonDouble    = "a touching double that a lane cannot separate"
+)
+
+// A body is a fruit as a tool sees it, in the row's frame.
+type body struct {
+	centre geom.Vec
+	radius float64
+	doubt  geom.Vec // how far it may be from there when the tool acts
+}
+
+func (b body) touches(o body) bool { return b.centre.Distance(o.centre) < 1.1*(b.radius+o.radius) }
+
+// ahead returns how much farther the platform must go before a place on the camera's x axis is level with x.
+func (d *desk) ahead(x float64, place config.Action) float64 {
+	return d.config.Forward() * (x - d.fix.Camera.X - place.X.MM())
+}
+
+// horizon is how long after a frame's exposure a pulse's middle can act, before a later frame could order it.
+func (d *desk) horizon(lane config.Action) time.Duration {
+	return d.latency + d.period + lane.Lag.Time() + lane.Pulse.Time()/2
+}
+
+// lead is how far ahead of a lane its shot must be ordered, with a frame to spare.
+func (d *desk) lead(lane config.Action) float64 {
+	horizon := d.horizon(lane) + d.period
+	return max(0, d.fix.Motion.Speed)*horizon.Seconds() + d.fix.Motion.Doubt(horizon) + 2
+}
+
+// aim chooses the lane for a target. Others are the fruit nearby that must not be touched, and nearest is the least
+// depth at which this row has fruit. If the reason is empty and due is false, the lane is still too far off.
+func (d *desk) aim(target body, others []body, nearest float64) (shot actuator.Shot, due bool, reason string) {
+	reason, best := reasonNoLane, math.Inf(1)
+	for i := range d.config.Lanes {
+		lane := &d.config.Lanes[i]
+		// A lane takes a fruit if it reaches the inner half of it.
+		off := math.Abs(target.centre.Y-d.fix.Camera.Y-lane.Y.MM()) - lane.Width.MM()/2
+		if off > max(0, (target.radius-target.doubt.Y)/2) || target.centre.Z < lane.Near.MM() || target.centre.Z-target.radius > lane.Far.MM() {
+			continue
+		}
+		try := actuator.Shot{Lane: i, Late: (lane.Length.MM() + target.radius) / 2, Position: target.centre, Diameter: 2 * target.radius}
+		ahead := d.ahead(target.centre.X, lane.Action)
+		try.At = d.fix.Motion.Distance + ahead
+		var blocker body
+		try.Room, blocker = d.room(lane, target, others)
+		depth, why := max(lane.Near.MM(), min(nearest, target.centre.Z)), ""
+		switch {
+		case ahead < -try.Late:
+			why = reasonPassed
+		case (lane.Y-lane.Width/2).MM() < d.view.Y1*depth || (lane.Y+lane.Width/2).MM() > d.view.Y2*depth:
+			why = reasonUnseen
+		case try.Room < d.sweep(lane.Action) && blocker.touches(target):
+			why = reasonDouble
+		case try.Room < d.sweep(lane.Action):
+			why = reasonProtected
+		case off < best:
+			shot, due, reason, best = try, ahead <= d.lead(lane.Action), "", off
+		}
+		if why != "" && reason == reasonNoLane {
+			reason = why
+		}
+	}
+	return shot, due, reason
+}
+
+// sweep is the room that the actuator is expected to need. It checks again as it fires.
+func (d *desk) sweep(lane config.Action) float64 {
+	after := d.horizon(lane)
+	if d.config.Travel.Source == config.TravelEncoder { // which the actuator reads itself
+		after -= d.latency + d.period
+	}
+	return d.fix.Motion.Sweep(lane.Pulse.Time(), after)
+}
+
+// room returns how far along the row a lane's strike may stray from the target, and the fruit that sets that limit.
+// The lane reaches everything from the camera's plane to its overshoot.
+func (d *desk) room(lane *config.Lane, target body, others []body) (room float64, blocker body) {
+	room = 1000
+	bounce := d.fix.Bounce * d.horizon(lane.Action).Seconds()
+	for _, o := range others {
+		radius := o.radius + d.config.Tool.Clearance.MM()
+		off := max(0, math.Abs(o.centre.Y-d.fix.Camera.Y-lane.Y.MM())-lane.Width.MM()/2-o.doubt.Y-bounce)
+		if off >= radius || o.centre.Z-radius-o.doubt.Z > (lane.Far+lane.Overshoot).MM() {
+			continue
+		}
+		if gap := math.Abs(o.centre.X-target.centre.X) - math.Sqrt(radius*radius-off*off) - o.doubt.X - lane.Length.MM()/2; gap < room {
+			room, blocker = gap, o
+		}
+	}
+	return room, blocker
+}
+
+// TopSpeed returns the highest speed in mm/s that a configuration's lanes and frame rate allow, and what limits it.
+func TopSpeed(c *config.Config, view geom.Box, maxEdgeRate float64) (speed float64, limit string) {
+	speed = math.Inf(1)
+	bound := func(most float64, why string) {
+		if most < speed {
+			speed, limit = max(0, most), why
+		}
+	}
+	period := 1 / c.Camera.FPS
+	for _, lane := range c.Lanes {
+		width := view.Width() * lane.Near.MM()
+		bound(width/((minSightings+1)*period), "the frames needed to be sure of a fruit")
+		bound((width/2-c.Forward()*lane.X.MM()-c.Thin.Spacing.MM())/((minSightings+3)*period+(c.Camera.Latency+lane.Lag).Time().Seconds()),
+			"the time between seeing a fruit's neighbours and firing")
+		bound(smallFruit/(lane.Pulse+lane.Recovery).Time().Seconds(), "a lane's pulse and recovery, for fruit side by side")
+		if c.Travel.Source == config.TravelImages {
+			bound(width/3/period, "the overlap that measuring travel from the images needs")
+		}
+	}
+	if c.Travel.Source == config.TravelEncoder {
+		bound(c.Travel.PerCount.MM()*maxEdgeRate, "the encoder's edge rate")
+	}
+	return speed, limit
+}
+
+// smallFruit is the centre-to-centre distance, in millimetres, of the closest fruit that one lane should take in turn.
+const smallFruit = 25

@@ -1,0 +1,203 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/pluckd/pluckd/camera/geom"
+	"github.com/pluckd/pluckd/config"
+	"github.com/pluckd/pluckd/pipeline/event"
+	"github.com/pluckd/pluckd/pipeline/shoot"
+)
+
+// Why a fruit is kept, removed or not judged.
+const (
+	reasonLargest  = "no larger fruit within the spacing"
+	reasonGivenWay = "a neighbour gives way to it"
+	reasonLast     = "the last fruit of its group"
+	reasonCrowded  = "a larger fruit is within the spacing"
+	reasonTwin     = "one of a double"
+	reasonSmall    = "under the minimum diameter"
+	reasonClass    = "its class is always removed"
+	reasonCap      = "the cap on the share removed"
+	reasonUnsure   = "not seen surely enough"
+	reasonUnsteady = "it sways too much, or was confused with another"
+	reasonEdge     = "never seen whole"
+	reasonNoDepth  = "no depth"
+	reasonSize     = "impossible size: check the depth unit and the lens"
+	reasonReversed = "already passed once"
+)
+
+const (
+	minDiameter = 5 // mm: anything smaller is a fault of the depth, or no fruit
+	// nearlyEqual is the share of a fruit's diameter that a keeper must have, if it was kept before this one was seen.
+	nearlyEqual = 0.97
+)
+
+// unfit returns why a fruit can be neither a target nor the reason for another's removal.
+func (p *Thinner) unfit(t *peach) string {
+	switch {
+	case t.Sure < minSightings || 4*t.Sure < t.Chances:
+		return reasonUnsure
+	case !t.Whole:
+		return reasonEdge
+	case !t.HasDepth:
+		return reasonNoDepth
+	case max(t.Scatter.X, t.Scatter.Y) > max(t.Diameter/4, 4):
+		return reasonUnsteady
+	case t.Diameter < minDiameter || t.Diameter > p.config.Thin.MaxDiameter.MM():
+		return reasonSize
+	case p.config.Forward()*t.Position.X < p.forgotten+p.config.Thin.Spacing.MM():
+		return reasonReversed
+	}
+	return ""
+}
+
+// decide settles an open fruit's fate, and that of the keeper that it gives way to.
+func (p *Thinner) decide(t *peach) {
+	if reason := p.unfit(t); reason != "" {
+		p.skip(t, spared, reason)
+		return
+	}
+	var keeper *peach
+	reason := reasonClass
+	if !p.condemned[t.Class] {
+		keeper, reason = p.keeperOf(t), p.weakness(t)
+		switch {
+		case keeper == nil && reason != "":
+			p.keep(t, reasonLast)
+			return
+		case keeper == nil:
+			p.keep(t, reasonLargest)
+			return
+		case touching(t, keeper):
+			reason = reasonTwin
+		case reason == "":
+			reason = reasonCrowded
+		}
+	}
+	if p.capReached() {
+		p.skip(t, spared, reasonCap)
+		return
+	}
+	if keeper != nil && keeper.Note.fate == open {
+		p.keep(keeper, reasonGivenWay)
+	}
+	t.Note.fate = surplus
+	p.removals++
+	p.report(t, event.Remove, reason, keeper)
+}
+
+func (p *Thinner) keep(t *peach, reason string) {
+	t.Note.fate = kept
+	p.report(t, event.Keep, reason, nil)
+}
+
+func (p *Thinner) capReached() bool {
+	needed := float64(p.removals+1) / float64(p.config.Thin.MaxRemoved)
+	seen := p.counted
+	for _, t := range p.row.Tracks {
+		if float64(seen) >= needed {
+			break
+		} else if t.Sure >= minSightings {
+			seen++
+		}
+	}
+	return float64(seen) < needed
+}
+
+func touching(a, b *peach) bool {
+	return body{centre: a.Position, radius: a.Radius}.touches(body{centre: b.Position, radius: b.Radius})
+}
+
+// weakness returns why a fruit should go even though it has room.
+func (p *Thinner) weakness(t *peach) string {
+	if t.Diameter < p.config.Thin.MinDiameter.MM() {
+		return reasonSmall
+	}
+	if p.config.Thin.Doubles == config.RemoveBoth {
+		for _, o := range p.row.Near(t.Position.X, p.config.Thin.MaxDiameter.MM()) {
+			if o != t && o.Sure >= minSightings && touching(t, o) {
+				return reasonTwin
+			}
+		}
+	}
+	return ""
+}
+
+// keeperOf returns a fruit on the same shoot that stays and that t should give way to, or nil. It takes the largest
+// fruit first, as a grower would, by asking the same of each larger rival.
+func (p *Thinner) keeperOf(t *peach) *peach {
+	if t.Note.weighed == p.lastFrame+1 && (t.Note.keeper == nil || t.Note.keeper.Note.fate <= kept) {
+		return t.Note.keeper
+	}
+	weak, reach := p.weakness(t) != "", p.config.Thin.Spacing.MM()
+	if weak {
+		reach *= 2 // its group: it goes only if its shoot keeps a fruit this near
+	}
+	var keeper *peach
+	for _, o := range p.row.Near(t.Position.X, reach+2*t.Radius) {
+		gap := o.Position.Sub(t.Position)
+		if o == t || o.Note.fate > kept || gap.Dot(gap) > (reach+2*t.Radius)*(reach+2*t.Radius) || !p.outranks(o, t, weak) || !p.rivals(t, o, reach) {
+			continue
+		}
+		if o.Note.fate == kept || p.keeperOf(o) == nil {
+			keeper = o
+			break
+		}
+	}
+	t.Note.keeper, t.Note.weighed = keeper, p.lastFrame+1
+	return keeper
+}
+
+// outranks is a strict order among open fruit, so that keeperOf ends.
+func (p *Thinner) outranks(o, t *peach, weak bool) bool {
+	if o.Note.fate == kept {
+		return weak || o.Diameter >= nearlyEqual*t.Diameter
+	}
+	larger := o.Diameter > t.Diameter || (o.Diameter == t.Diameter && o.ID < t.ID)
+	if (!larger && !weak) || p.unfit(o) != "" || p.condemned[o.Class] {
+		return false
+	}
+	if otherWeak := p.weakness(o) != ""; otherWeak != weak {
+		return weak
+	}
+	return larger
+}
+
+// rivals reports whether two fruit are surely on one shoot, and within reach of each other along it.
+func (p *Thinner) rivals(a, b *peach, reach float64) bool {
+	if touching(a, b) {
+		// Two tracks in one place are one fruit.
+		return a.Position.Distance(b.Position) > 0.3*(a.Diameter+b.Diameter) && p.config.Thin.Doubles != config.KeepBoth
+	}
+	distance, same := p.wood.Apart(p.onShoot(a), p.onShoot(b))
+	return same && distance < reach
+}
+
+func (p *Thinner) onShoot(t *peach) shoot.Fruit {
+	const anotherLook = 100 // mm of travel
+	if n := &t.Note; !n.shootSought || (math.Abs(p.fix.Camera.X-n.shootFrom) > anotherLook && t.Missed == 0) {
+		if n.shoot = p.wood.Find(t.Position, t.Radius); !n.shoot.Known() && p.wood.Bare(t.Position, t.Radius) {
+			n.shoot = p.inLine(t)
+		}
+		n.shootFrom, n.shootSought = p.fix.Camera.X, true
+	}
+	return shoot.Fruit{Centre: t.Position, Radius: t.Radius, Line: t.Note.shoot}
+}
+
+// inLine infers a hidden shoot from a fruit's two nearest neighbours, if the three are in a row.
+func (p *Thinner) inLine(t *peach) shoot.Line {
+	spacing := p.config.Thin.Spacing.MM()
+	places, distances := [2]geom.Vec{}, [2]float64{2 * spacing, 2 * spacing}
+	for _, o := range p.row.Near(t.Position.X, 2*spacing) {
+		if d := o.Position.Distance(t.Position); d < distances[1] && o != t && o.Sure >= minSightings {
+			if places[1], distances[1] = o.Position, d; d < distances[0] {
+				places[0], places[1], distances[0], distances[1] = places[1], places[0], distances[1], distances[0]
+			}
+		}
+	}
+	if distances[0] > spacing || distances[1] == 2*spacing {
+		return shoot.Line{}
+	}
+	return shoot.Through(t.Position, places[0], places[1], t.Radius/2)
+}

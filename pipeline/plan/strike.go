@@ -1,0 +1,141 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/pluckd/pluckd/actuator"
+	"github.com/pluckd/pluckd/actuator/serial"
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+const (
+	// neighbourhood is how far along the row, in millimetres, a fruit may be and still come within a lane's reach.
+	neighbourhood = 150
+	// decideEarly is how much sooner than its own shot a fruit is decided, so that it never holds up a neighbour's.
+	decideEarly = 40
+	// drift is the share of the distance since a fruit was seen by which travel may be wrong.
+	drift = 0.005
+	// standstill is the speed below which the platform counts as stopped, in mm/s.
+	standstill = 15
+)
+
+// body returns a fruit with the uncertainty of its place.
+func (p *Thinner) body(t *peach) body {
+	// A swaying fruit strays 1.4 times its scatter. One seen briefly is taken to sway as the others do.
+	doubt := func(scatter float64) float64 {
+		return max(scatter, p.sway)*(1.4+2/math.Sqrt(float64(t.Sightings))) + drift*math.Abs(p.fix.Camera.X-t.SeenFrom)
+	}
+	b := body{t.Position, t.Radius, geom.Vec{X: doubt(t.Scatter.X), Y: doubt(t.Scatter.Y), Z: 0.05 * t.Position.Z}}
+	if !t.HasDepth { // its depth is a guess, and its place moves with that
+		b.doubt = b.doubt.Add(geom.Vec{X: t.Position.X - t.SeenFrom, Y: t.Position.Y - p.fix.Camera.Y, Z: t.Position.Z}.Abs().Scale(0.25))
+	}
+	if !t.Whole {
+		b.radius *= 1.5
+	}
+	return b
+}
+
+// protectedNear returns the fruit around a target that no tool may touch.
+func (p *Thinner) protectedNear(target *peach) []body {
+	p.others = p.others[:0]
+	for _, t := range p.row.Near(target.Position.X, neighbourhood) {
+		if t.Note.fate.protected() && !t.Stray() {
+			p.others = append(p.others, p.body(t))
+		}
+	}
+	return p.others
+}
+
+// workLanes decides each fruit just before the first lane reaches it, and orders the shots that are due.
+func (p *Thinner) workLanes() {
+	first := math.Inf(-1) // the travel at which a fruit that must be decided now is level with the camera
+	for _, lane := range p.config.Lanes {
+		first = max(first, p.fix.Motion.Distance+p.config.Forward()*lane.X.MM()+p.lead(lane.Action)+decideEarly)
+	}
+	nearest := math.Inf(1)
+	for _, t := range p.row.Tracks {
+		if t.Sure >= minSightings && t.HasDepth {
+			nearest = min(nearest, t.Position.Z)
+		}
+		if t.Note.fate == open && p.config.Forward()*t.Position.X <= first && p.fix.Motion.Speed > 0 {
+			if p.decide(t); t.Sure >= 2*minSightings {
+				p.sway += (max(t.Scatter.X, t.Scatter.Y) - p.sway) * 0.1
+			}
+		}
+	}
+	for _, t := range p.row.Tracks {
+		if t.Note.fate == surplus && p.fix.Motion.Speed > 0 {
+			p.shoot(t, nearest)
+		}
+	}
+}
+
+func (p *Thinner) shoot(t *peach, nearest float64) {
+	target := p.body(t)
+	// The neighbours are looked at only when a lane is about to pass, by when they are all decided.
+	shot, due, reason := p.aim(target, nil, nearest)
+	if due {
+		shot, due, reason = p.aim(target, p.protectedNear(t), nearest)
+	}
+	if reason != "" {
+		p.skip(t, missed, reason)
+	} else if due {
+		shot.Diameter, t.Note.fate = t.Diameter, sent
+		p.Order(actuator.Order{Kind: actuator.Shoot, Fruit: t.ID, Shot: shot})
+	}
+}
+
+// workArm thins stop-and-go: while the platform stands, it decides the fruit in the workspace and sends the arm to one.
+func (p *Thinner) workArm() {
+	if math.Abs(p.fix.Motion.Speed) > standstill {
+		p.stillSince = p.lastFrame
+	}
+	if !p.armed || !p.arm.stillAt(p.lastFrame) || p.lastFrame-p.stillSince < p.arm.Settle.Time()+minSightings*p.period {
+		return
+	}
+	for _, t := range p.row.Tracks {
+		if t.Note.fate == open && t.Missed == 0 && p.unfit(t) == "" && p.arm.refuse(p.target(t)) != reasonWorkspace {
+			p.decide(t)
+		}
+	}
+	for _, t := range p.row.Tracks {
+		if t.Note.fate != surplus || t.Missed > 0 {
+			continue
+		}
+		target := p.target(t)
+		reason := p.arm.refuse(target)
+		if reason == "" && p.obstructed(t) {
+			reason = reasonProtected
+		}
+		if reason == "" {
+			t.Note.fate = sent
+			p.send(t.ID, target)
+			return
+		} else if reason != reasonWorkspace { // which the next stop may mend
+			p.skip(t, missed, reason)
+		}
+	}
+}
+
+func (p *Thinner) target(t *peach) serial.Target {
+	camera, seen := p.arm.camera(), t.Position.Sub(p.fix.Camera)
+	centre := camera.Point(seen)
+	return serial.Target{Centre: centre, Approach: camera.Direction(seen.Unit()), Cut: centre, Length: 2 * t.Radius, Diameter: t.Diameter}
+}
+
+// obstructed reports whether a protected fruit lies in the tool's way, which is along the line of sight. The tool
+// closes on its own fruit only, so one that merely touches the target from the side or from behind is safe.
+func (p *Thinner) obstructed(t *peach) bool {
+	approach := t.Position.Sub(p.fix.Camera).Unit()
+	for _, o := range p.protectedNear(t) {
+		gap := o.centre.Sub(t.Position)
+		aside, behind := gap.Across(approach).Norm(), gap.Dot(approach)
+		if behind < -t.Radius && aside < p.arm.Radius.MM()+o.radius+p.config.Tool.Clearance.MM()+max(o.doubt.X, o.doubt.Y) {
+			return true
+		}
+		if behind < t.Radius && aside < 0.7*(t.Radius+o.radius) {
+			return true
+		}
+	}
+	return false
+}

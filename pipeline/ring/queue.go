@@ -1,0 +1,47 @@
+package ring
+
+import "sync/atomic"
+
+// Queue is a bounded first-in first-out queue that loses nothing: when it is full, Push says so.
+type Queue[T any] struct {
+	items []T
+	bell  *Bell
+	_     [64]byte // the two counters get a cache line each
+	read  atomic.Uint64
+	_     [64]byte
+	wrote atomic.Uint64
+}
+
+// NewQueue returns a queue that rings bell at each Push. Several queues may share one consumer's bell.
+func NewQueue[T any](capacity int, bell *Bell) *Queue[T] {
+	return &Queue[T]{items: make([]T, capacity), bell: bell}
+}
+
+// Push adds an item, or returns false if there is no room.
+func (q *Queue[T]) Push(item T) bool {
+	wrote := q.wrote.Load()
+	if wrote-q.read.Load() == uint64(len(q.items)) {
+		return false
+	}
+	q.items[wrote%uint64(len(q.items))] = item
+	q.wrote.Store(wrote + 1)
+	q.bell.Ring()
+	return true
+}
+
+// Pop takes the oldest item, if there is one.
+func (q *Queue[T]) Pop() (item T, ok bool) {
+	read := q.read.Load()
+	if read == q.wrote.Load() {
+		return item, false
+	}
+	item = q.items[read%uint64(len(q.items))]
+	q.read.Store(read + 1)
+	return item, true
+}
+
+// Ready reports whether Pop would give an item.
+func (q *Queue[T]) Ready() bool { return q.read.Load() != q.wrote.Load() }
+
+// Await sleeps until Pop would give an item, and returns false if stop closes first.
+func (q *Queue[T]) Await(stop <-chan struct{}) bool { return q.bell.Await(stop, q.Ready) }
