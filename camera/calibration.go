@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/pluckd/pluckd/camera/geom"
 	"github.com/pluckd/pluckd/config/text"
 )
 
@@ -24,35 +25,58 @@ type cameraInfo struct {
 	Matrix     matrix `yaml:"camera_matrix"`
 	Model      string `yaml:"distortion_model"`
 	Distortion matrix `yaml:"distortion_coefficients"`
+
+	// A depth camera's place in the colour camera's frame: true rows, and metres.
+	Rotation    matrix `yaml:"rotation,omitempty"`
+	Translation matrix `yaml:"translation,omitempty"`
 }
 
 // ReadLens reads a ROS camera_info file, or OpenCV's spelling of one.
 func ReadLens(path string) (Lens, error) {
-	source, err := text.Read(path)
-	if err != nil {
-		return Lens{}, err
-	}
-	lens, err := parseLens(source)
-	if err != nil {
-		return Lens{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return lens, nil
+	lens, _, err := readInfo(path)
+	return lens, err
 }
 
-func parseLens(source string) (Lens, error) {
-	var info cameraInfo
-	// OpenCV opens its files with a directive that is not valid YAML.
-	if err := yaml.Unmarshal([]byte(strings.Replace(source, "%YAML:", "#", 1)), &info); err != nil {
-		return Lens{}, err
+// ReadDepthCamera reads a camera_info file that also has a rotation and a translation to the colour camera.
+func ReadDepthCamera(path string) (DepthCamera, error) {
+	lens, info, err := readInfo(path)
+	if err != nil {
+		return DepthCamera{}, err
 	}
+	if r, t := info.Rotation.Data, info.Translation.Data; len(r) == 9 && len(t) == 3 {
+		column := func(i int) geom.Vec { return geom.Vec{X: r[i], Y: r[3+i], Z: r[6+i]} }
+		place := geom.Rigid{X: column(0), Y: column(1), Z: column(2), Origin: geom.Vec{X: t[0], Y: t[1], Z: t[2]}.Scale(1000)}
+		if place.X.Cross(place.Y).Distance(place.Z) < 0.01 && math.Abs(place.Z.Norm()-1) < 0.01 && place.Origin.Norm() < 500 {
+			return DepthCamera{lens, place}, nil
+		}
+	}
+	return DepthCamera{}, fmt.Errorf("%s: needs a rotation matrix of nine numbers, and a translation of three, in metres", path)
+}
+
+func readInfo(path string) (lens Lens, info cameraInfo, err error) {
+	source, err := text.Read(path)
+	if err != nil {
+		return lens, info, err
+	}
+	// OpenCV opens its files with a directive that is not valid YAML.
+	if err = yaml.Unmarshal([]byte(strings.Replace(source, "%YAML:", "#", 1)), &info); err == nil {
+		lens, err = info.lens()
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return lens, info, err
+}
+
+func (info cameraInfo) lens() (Lens, error) {
 	k, d := info.Matrix.Data, info.Distortion.Data
 	sum := 0.0
 	for _, value := range append(k[:len(k):len(k)], d...) {
 		sum += value
 	}
 	switch {
-	case info.Width <= 0 || info.Height <= 0:
-		return Lens{}, errors.New("image_width and image_height are needed")
+	case min(info.Width, info.Height) <= 0 || max(info.Width, info.Height) > 1<<14:
+		return Lens{}, errors.New("image_width and image_height are needed, from 1 to 16384")
 	case len(k) != 9 || k[0] <= 0 || k[4] <= 0:
 		return Lens{}, errors.New("camera_matrix needs nine numbers under data, with positive focal lengths")
 	case math.IsNaN(sum) || math.IsInf(sum, 0):

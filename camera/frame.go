@@ -12,14 +12,15 @@ type Frame struct {
 	Width, Height int
 	BGR           []uint8  // three bytes a pixel, row by row
 	Depth         []uint16 // millimetres along z, aligned to colour, 0 for no reading; empty without a depth camera
-	Lens          Lens     // the zero value if unknown
+	Unaligned     Unaligned
+	Lens          Lens // the zero value if unknown
 }
 
 // Resize sets the size, and allocates only if the frame has never been this large. Pixels are left undefined.
 func (f *Frame) Resize(width, height int, withDepth bool) {
 	f.Width, f.Height = width, height
 	f.BGR = slices.Grow(f.BGR[:0], 3*width*height)[:3*width*height]
-	f.Depth = f.Depth[:0]
+	f.Depth, f.Unaligned.Depth = f.Depth[:0], f.Unaligned.Depth[:0]
 	if withDepth {
 		f.Depth = slices.Grow(f.Depth, width*height)[:width*height]
 	}

@@ -94,7 +94,7 @@ type Pick struct {
 	MaxLength     unit.Length `key:"max_length" range:"10mm 300mm"`
 	MinDiameter   unit.Length `key:"min_diameter" range:"0mm 100mm"`
 	MaxDiameter   unit.Length `key:"max_diameter" range:"2mm 100mm"`
-	MinConfidence float64     `key:"min_confidence" range:"0.5 1"`
+	MinConfidence float64     `key:"min_confidence" range:"0.9 1"`
 	PoseMethod    string      `key:"pose_method" oneof:"robust paper"`
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pluckd/pluckd/accel"
 	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/geom"
 	"github.com/pluckd/pluckd/models/fruit"
 	"github.com/pluckd/pluckd/models/weights"
 )
@@ -67,3 +68,6 @@ func unmatched(these, those []fruit.Detection) (fruit.Detection, bool) {
 	}
 	return fruit.Detection{}, false
 }
+
+// knownChilies are boxes around chilies in the known frame.
+var knownChilies = []fruit.Detection{{Box: geom.Box{X1: 294, Y1: 64, X2: 347, Y2: 129}}, {Box: geom.Box{X1: 303, Y1: 255, X2: 380, Y2: 286}}}

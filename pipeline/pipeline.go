@@ -7,10 +7,13 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pluckd/pluckd/actuator"
+	"github.com/pluckd/pluckd/actuator/serial"
 	"github.com/pluckd/pluckd/camera"
 	"github.com/pluckd/pluckd/config"
 	"github.com/pluckd/pluckd/models/fruit"
@@ -82,7 +85,8 @@ type run struct {
 
 	planner  planner
 	actuator *actuator.Actuator
-	lockstep *lockstep // nil when live
+	lockstep *lockstep    // nil when live
+	origin   atomic.Int64 // the time of the first frame of a live run; until then, the end of time
 	frames   uint64
 	lastTime time.Duration // of the actuator
 }
@@ -99,10 +103,14 @@ func Run(ctx context.Context, o Options) (Stats, error) {
 		orders: ring.NewQueue[actuator.Order](queueRoom, ring.NewBell()), news: ring.NewQueue[actuator.News](queueRoom, ring.NewBell()),
 	}
 	planEvents, actuatorEvents := o.Events, o.Events
-	side := newSideReader(o.Events)
+	side := newSideReader(func(e event.Event) {
+		e.Time = max(0, e.Time-time.Duration(r.origin.Load()))
+		o.Events(e)
+	})
 	if o.Clock == nil {
 		r.lockstep = newLockstep()
 	} else {
+		r.origin.Store(math.MaxInt64)
 		planEvents, actuatorEvents = side.sink(), side.sink()
 	}
 	if err := r.build(planEvents, actuatorEvents); err != nil {
@@ -134,7 +142,10 @@ func Run(ctx context.Context, o Options) (Stats, error) {
 	return Stats{r.frames, r.captured.Dropped() + r.inferred.Dropped(), side.close()}, errors.Join(err, haltErr)
 }
 
-func (r *run) build(planEvents, actuatorEvents event.Sink) (err error) {
+func (r *run) build(planEvents, actuatorEvents event.Sink) error {
+	if r.Config.Tool.Kind == config.ToolArm && r.Wiring.Arm == nil {
+		r.Wiring.Arm = serial.Simulated(nil)
+	}
 	r.actuator = actuator.New(r.Config, r.Wiring, actuatorEvents, func(n actuator.News) {
 		if !r.news.Push(n) {
 			r.fail(errors.New("the planner has stopped taking the actuator's news"))
@@ -148,7 +159,11 @@ func (r *run) build(planEvents, actuatorEvents event.Sink) (err error) {
 	if r.minScore = r.Config.Model.MinScore; r.minScore == 0 {
 		r.minScore = r.Eyes.MinScore()
 	}
-	r.planner, err = plan.NewThinner(r.Config, r.Eyes.Classes(), r.minScore, out)
-	r.minScore *= plan.FaintShare
-	return err
+	if r.Config.Job == config.JobPick {
+		r.planner = plan.NewPicker(r.Config, r.Eyes.Classes(), out)
+	} else {
+		r.planner = plan.NewThinner(r.Config, r.Eyes.Classes(), r.minScore, out)
+		r.minScore *= plan.FaintShare
+	}
+	return plan.CheckClasses(r.Config, r.Eyes.Classes())
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -54,6 +55,7 @@ func (r *run) capture() error {
 			err = lens.apply(frame)
 		}
 		if err == nil {
+			r.origin.CompareAndSwap(math.MaxInt64, int64(frame.Time))
 			held, ok = r.pass(r.captured, held)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sigurn/crc16"
 
@@ -29,7 +30,7 @@ var crcTable = crc16.MakeTable(crc16.CRC16_CCITT_FALSE)
 // Port is a byte stream that never blocks. Write may lose bytes, as the wire may.
 type Port interface {
 	// Poll returns the bytes that have arrived, valid until the next call. An error is final.
-	Poll() ([]byte, error)
+	Poll(now time.Duration) ([]byte, error)
 	Write(line []byte)
 }
 

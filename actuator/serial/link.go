@@ -95,7 +95,7 @@ func (l *Link) abandon(now time.Duration, reason string) {
 
 // Step reads what has arrived and sends what is due.
 func (l *Link) Step(now time.Duration) error {
-	data, err := l.port.Poll()
+	data, err := l.port.Poll(now)
 	l.reader.feed(data, func(f *fields) { l.receive(now, f) })
 	switch {
 	case l.up && now-l.heardAt > silence:

@@ -35,7 +35,7 @@ func NewSimulator(port Port, boot uint32) *Simulator {
 
 // Step reads what has arrived and sends what is due.
 func (s *Simulator) Step(now time.Duration) error {
-	data, err := s.port.Poll()
+	data, err := s.port.Poll(now)
 	s.reader.feed(data, func(f *fields) { s.receive(now, f) })
 	switch {
 	case !s.State.ArmMoving:
@@ -95,37 +95,4 @@ func (s *Simulator) receive(now time.Duration, f *fields) {
 		s.succeeds, s.endsAt = s.Act(now, target), now+s.Duration
 		s.answer(wordAck, seq)
 	}
-}
-
-// pipe is one end of a connection in memory.
-type pipe struct {
-	in, out *[]byte
-	polled  []byte
-}
-
-func (p *pipe) Write(line []byte) { *p.out = append(*p.out, line...) }
-
-func (p *pipe) Poll() ([]byte, error) {
-	p.polled, *p.in = *p.in, p.polled[:0]
-	return p.polled, nil
-}
-
-// stepped is a port that runs the controller at its far end whenever it is polled.
-type stepped struct {
-	Port
-	step func() error
-}
-
-func (p stepped) Poll() ([]byte, error) {
-	if err := p.step(); err != nil {
-		return nil, err
-	}
-	return p.Port.Poll()
-}
-
-// Simulated returns a port with a simulator behind it, which runs within Poll at the time that now gives.
-func Simulated(now func() time.Duration) (Port, *Simulator) {
-	var there, back []byte
-	s := NewSimulator(&pipe{in: &there, out: &back}, 1)
-	return stepped{&pipe{in: &back, out: &there}, func() error { return s.Step(now()) }}, s
 }

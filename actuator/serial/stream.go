@@ -94,7 +94,7 @@ func drain(q *ring.Queue[byte], into []byte) []byte {
 }
 
 // Poll implements Port.
-func (s *Stream) Poll() ([]byte, error) {
+func (s *Stream) Poll(time.Duration) ([]byte, error) {
 	s.polled = drain(s.in, s.polled)
 	if failure := s.failure.Load(); failure != nil {
 		return s.polled, *failure

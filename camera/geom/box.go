@@ -36,3 +36,13 @@ func (b Box) IoU(o Box) float64 {
 
 // MarshalJSON writes [x1, y1, x2, y2] to two decimals.
 func (b Box) MarshalJSON() ([]byte, error) { return jsonArray(2, b.X1, b.Y1, b.X2, b.Y2), nil }
+
+// Union returns the smallest box that holds both.
+func (b Box) Union(o Box) Box {
+	return Box{min(b.X1, o.X1), min(b.Y1, o.Y1), max(b.X2, o.X2), max(b.Y2, o.Y2)}
+}
+
+// Grow returns the box with a margin on every side.
+func (b Box) Grow(margin float64) Box {
+	return Box{b.X1 - margin, b.Y1 - margin, b.X2 + margin, b.Y2 + margin}
+}

@@ -41,3 +41,10 @@ func (r Rigid) Point(p Vec) Vec { return r.Direction(p).Add(r.Origin) }
 func (r Rigid) Of(inner Rigid) Rigid {
 	return Rigid{r.Direction(inner.X), r.Direction(inner.Y), r.Direction(inner.Z), r.Point(inner.Origin)}
 }
+
+// Inverse returns the outer frame's place within the inner one.
+func (r Rigid) Inverse() Rigid {
+	back := Rigid{X: Vec{r.X.X, r.Y.X, r.Z.X}, Y: Vec{r.X.Y, r.Y.Y, r.Z.Y}, Z: Vec{r.X.Z, r.Y.Z, r.Z.Z}}
+	back.Origin = back.Direction(r.Origin).Scale(-1)
+	return back
+}

@@ -15,6 +15,8 @@ const (
 	WindowSide    = 640
 	wallDepth     = 400
 	medianFruitMM = 25
+	// MaxPixelsPerMM bounds the scale at which the wall is seen.
+	MaxPixelsPerMM = 5
 )
 
 // Photo is a picture WindowSide high, and the boxes of its fruit.
@@ -43,7 +45,7 @@ func NewWall(photos []Photo, speed, fps float64) *Wall {
 			sizes = append(sizes, math.Sqrt(b.Area()))
 		}
 	}
-	focal := math.Round(max(300, min(geom.Median(sizes)*wallDepth/medianFruitMM, 2000)))
+	focal := math.Round(max(300, min(geom.Median(sizes)*wallDepth/medianFruitMM, MaxPixelsPerMM*wallDepth)))
 	w.lens = camera.Lens{Width: WindowSide, Height: WindowSide, Fx: focal, Fy: focal, Cx: (WindowSide - 1) / 2.0, Cy: (WindowSide - 1) / 2.0}
 	return w
 }

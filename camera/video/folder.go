@@ -18,14 +18,16 @@ import (
 	"github.com/pluckd/pluckd/config/text"
 )
 
-// Folder is a folder of photos, or an RGB-D folder: color/, depth/, camera.yaml and, optionally, times.txt.
+// Folder is a folder of photos, or an RGB-D folder: color/, depth/, camera.yaml and, optionally, times.txt
+// and depth.yaml.
 type Folder struct {
-	Dir    string
-	Colour []string // each frame's colour image
-	depth  []string
-	lens   camera.Lens
-	times  []time.Duration
-	next   int
+	Dir         string
+	Colour      []string // each frame's colour image
+	depth       []string
+	lens        camera.Lens
+	depthCamera camera.DepthCamera // if the depth is not aligned to colour
+	times       []time.Duration
+	next        int
 }
 
 // IsRGBD reports whether a path is an RGB-D folder.
@@ -54,6 +56,9 @@ func OpenFolder(dir string, fps float64) (*Folder, error) {
 	}
 	if IsRGBD(dir) {
 		if f.depth, err = f.companions("depth"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if f.depthCamera, err = camera.ReadDepthCamera(filepath.Join(dir, "depth.yaml")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
@@ -156,7 +161,12 @@ func (f *Folder) decode(i int, frame *camera.Frame) error {
 	if f.depth == nil {
 		return nil
 	}
-	return readPlane(f.depth[i], gocv.MatTypeCV16UC1, "a 16-bit depth image in millimetres", frame, depthBytes(frame))
+	width, height, depth := frame.Width, frame.Height, frame.Depth
+	if f.depthCamera.Lens.Known() {
+		frame.SetUnaligned(f.depthCamera)
+		width, height, depth = f.depthCamera.Lens.Width, f.depthCamera.Lens.Height, frame.Unaligned.Depth
+	}
+	return readPlane(f.depth[i], gocv.MatTypeCV16UC1, "a 16-bit depth image in millimetres", width, height, depthBytes(depth))
 }
 
 // Len returns the number of frames.

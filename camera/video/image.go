@@ -4,6 +4,7 @@ package video
 import (
 	"errors"
 	"fmt"
+	"image"
 	"unsafe"
 
 	"gocv.io/x/gocv"
@@ -50,8 +51,8 @@ func copyPixels(mat *gocv.Mat, into []uint8) error {
 	return mat.CopyTo(&view)
 }
 
-// readPlane fills into with a one-channel image that must be the size of f.
-func readPlane(path string, want gocv.MatType, what string, f *camera.Frame, into []uint8) error {
+// readPlane fills into with a one-channel image that must have the given size.
+func readPlane(path string, want gocv.MatType, what string, width, height int, into []uint8) error {
 	mat := gocv.IMRead(path, gocv.IMReadUnchanged)
 	defer mat.Close()
 	switch {
@@ -59,14 +60,14 @@ func readPlane(path string, want gocv.MatType, what string, f *camera.Frame, int
 		return fmt.Errorf("%s: the image is damaged and cannot be decoded", path)
 	case mat.Type() != want:
 		return fmt.Errorf("%s: expected %s, found %v", path, what, mat.Type())
-	case mat.Cols() != f.Width || mat.Rows() != f.Height:
-		return fmt.Errorf("%s: it is %dx%d, but its colour image is %dx%d", path, mat.Cols(), mat.Rows(), f.Width, f.Height)
+	case mat.Cols() != width || mat.Rows() != height:
+		return fmt.Errorf("%s: it is %dx%d, where %dx%d was expected", path, mat.Cols(), mat.Rows(), width, height)
 	}
 	return copyPixels(&mat, into)
 }
 
-func depthBytes(f *camera.Frame) []uint8 {
-	return unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(f.Depth))), 2*len(f.Depth))
+func depthBytes(depth []uint16) []uint8 {
+	return unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(depth))), 2*len(depth))
 }
 
 // View returns a matrix that shares f's colour pixels. The caller closes it.
@@ -89,4 +90,17 @@ func writePlane(path string, kind gocv.MatType, f *camera.Frame, pixels []uint8)
 		return fmt.Errorf("%s: cannot be written: check the folder, its permissions and the free space", path)
 	}
 	return nil
+}
+
+// Scale fills to with from's colour image at another size.
+func Scale(from *camera.Frame, width, height int, to *camera.Frame) error {
+	to.Resize(width, height, false)
+	source, errSource := View(from)
+	target, errTarget := View(to)
+	defer source.Close()
+	defer target.Close()
+	if err := errors.Join(errSource, errTarget); err != nil {
+		return err
+	}
+	return gocv.Resize(source, &target, image.Pt(width, height), 0, 0, gocv.InterpolationArea)
 }

@@ -35,7 +35,7 @@ func (w *Writer) Write(f *camera.Frame, fruits any, masks []uint8) error {
 		folder string
 		kind   gocv.MatType
 		pixels []uint8
-	}{{"color", gocv.MatTypeCV8UC3, f.BGR}, {"depth", gocv.MatTypeCV16UC1, depthBytes(f)}, {"masks", gocv.MatTypeCV8UC1, masks}} {
+	}{{"color", gocv.MatTypeCV8UC3, f.BGR}, {"depth", gocv.MatTypeCV16UC1, depthBytes(f.Depth)}, {"masks", gocv.MatTypeCV8UC1, masks}} {
 		if len(plane.pixels) == 0 {
 			continue
 		}

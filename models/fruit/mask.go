@@ -1,6 +1,11 @@
 package fruit
 
-import "slices"
+import (
+	"image"
+	"slices"
+
+	"github.com/pluckd/pluckd/camera/geom"
+)
 
 // Found is all that the networks say about one frame. Its buffers are reused.
 type Found struct {
@@ -47,3 +52,30 @@ func (m *Mask) At(x, y float64) Part {
 
 // SetMasks makes room for n masks, keeping their buffers.
 func (f *Found) SetMasks(n int) { f.Masks = slices.Grow(f.Masks[:0], n)[:n] }
+
+// FromLabels fills found from an image of true masks, in which 0 is nothing, 2k+1 the peel of fruit k and 2k+2 its
+// cap. It returns each detection's k.
+func (f *Found) FromLabels(labels []uint8, width int) (numbers []int) {
+	var areas [128]image.Rectangle
+	for i, label := range labels {
+		if label > 0 {
+			areas[(label-1)/2] = areas[(label-1)/2].Union(image.Rect(i%width, i/width, i%width+1, i/width+1))
+		}
+	}
+	f.Detections, f.Masks = f.Detections[:0], f.Masks[:0]
+	for k, area := range areas {
+		if area.Empty() {
+			continue
+		}
+		var m Mask
+		m.Reset(float64(area.Min.X), float64(area.Min.Y), 1, area.Dx(), area.Dy())
+		for i := range m.Parts {
+			if part := int(labels[(area.Min.Y+i/m.Width)*width+area.Min.X+i%m.Width]) - 2*k; part == 1 || part == 2 {
+				m.Parts[i] = Part(part)
+			}
+		}
+		box := geom.Box{X1: m.X, Y1: m.Y, X2: float64(area.Max.X), Y2: float64(area.Max.Y)}
+		f.Detections, f.Masks, numbers = append(f.Detections, Detection{Box: box, Score: 1}), append(f.Masks, m), append(numbers, k)
+	}
+	return numbers
+}

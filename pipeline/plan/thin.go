@@ -6,6 +6,7 @@ import (
 
 	"github.com/pluckd/pluckd/actuator"
 	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/geom"
 	"github.com/pluckd/pluckd/config"
 	"github.com/pluckd/pluckd/models/fruit"
 	"github.com/pluckd/pluckd/pipeline/event"
@@ -58,8 +59,7 @@ type Thinner struct {
 }
 
 // NewThinner returns a planner for a model with the given classes and threshold.
-func NewThinner(c *config.Config, classes []string, minScore float64, out Output) (*Thinner, error) {
-	condemned, err := chosen("thin.always_remove", c.Thin.AlwaysRemove, classes)
+func NewThinner(c *config.Config, classes []string, minScore float64, out Output) *Thinner {
 	distance := c.Camera.WorkingDistance.MM()
 	farthest := 2 * distance
 	for _, lane := range c.Lanes {
@@ -67,9 +67,9 @@ func NewThinner(c *config.Config, classes []string, minScore float64, out Output
 	}
 	return &Thinner{
 		desk: newDesk(c, out), row: track.NewRow[notes](distance), wood: shoot.NewWood(distance, farthest),
-		minScore: minScore, condemned: condemned, forgotten: math.Inf(-1),
+		minScore: minScore, condemned: named(c.Thin.AlwaysRemove, classes), forgotten: math.Inf(-1),
 		sightings: make([]pose.Sighting, 0, fruit.MaxDetections), others: make([]body, 0, fruit.MaxDetections),
-	}, err
+	}
 }
 
 // Hear takes news from the actuator.
@@ -88,6 +88,7 @@ func (p *Thinner) Hear(n actuator.News) {
 
 // See takes a frame and what was found in it, surest first. It may reorder and overwrite that.
 func (p *Thinner) See(now time.Duration, f *camera.Frame, found *fruit.Found) {
+	f.Align(geom.Box{X2: float64(f.Width), Y2: float64(f.Height)}) // travel and wood are read all over the frame
 	if !p.place(now, f) {
 		return
 	}

@@ -2,13 +2,18 @@ package trial
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/pluckd/pluckd/actuator"
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/draw"
+	"github.com/pluckd/pluckd/camera/geom"
 	"github.com/pluckd/pluckd/camera/sim"
 	"github.com/pluckd/pluckd/config"
 	"github.com/pluckd/pluckd/pipeline"
+	"github.com/pluckd/pluckd/pipeline/console"
 	"github.com/pluckd/pluckd/pipeline/event"
 )
 
@@ -27,4 +32,43 @@ func drive(ctx context.Context, c *config.Config, row *sim.Row, source pipeline.
 func counted(row *sim.Row, travel config.Travel, at time.Duration) float64 {
 	step := travel.PerCount.MM()
 	return math.Floor((row.Camera(at).X+sim.RunIn)/step) * step
+}
+
+func demoThin(ctx context.Context, c *config.Config, seed uint64, eyes pipeline.Eyes, events event.Sink, out console.Console, picture string) (ThinScore, error) {
+	row := sim.NewRow(demoRow(c, seed))
+	tool, err := drive(ctx, c, row, console.Counted{Source: row, Bar: out.Progress("thinning a rendered row", row.Len())}, eyes, events)
+	if err != nil || ctx.Err() != nil {
+		return ThinScore{}, err
+	}
+	return tool.score(c.Thin.Spacing.MM()), drawRow(tool, picture)
+}
+
+// drawRow shows the middle of the row through a wider lens, with what the tool did to each fruit.
+func drawRow(tool *striker, path string) error {
+	options := tool.row.RowOptions
+	options.Lens.Width, options.Lens.Cx = 1500, 749.5
+	row, at := sim.NewRow(options), time.Duration((options.Length/2+sim.RunIn)/options.Speed*1e9)
+	var f camera.Frame
+	row.Render(at, &f)
+	pen := draw.On(&f)
+	for _, fruit := range row.InView(at) {
+		if b := fruit.Box; tool.removed[fruit.ID] {
+			pen.Line(geom.Vec{X: b.X1, Y: b.Y1}, geom.Vec{X: b.X2, Y: b.Y2}, draw.Orange, 3)
+			pen.Line(geom.Vec{X: b.X1, Y: b.Y2}, geom.Vec{X: b.X2, Y: b.Y1}, draw.Orange, 3)
+		} else {
+			pen.Box(b.Grow(3), draw.White)
+		}
+	}
+	pen.Label("A rendered row. Crossed: struck by a lane. Boxed: left on the tree.", 8, 24, draw.White)
+	return pen.Save(path)
+}
+
+func (s ThinScore) String() string {
+	return fmt.Sprintf(`A rendered row of %d peaches, of which ideal thinning removes %d.
+  due (a lane can take them safely)  %d
+  removed                            %d (%.0f %%)
+  keepers hit                        %d
+  doubles left                       %d
+  mean spacing along a shoot         %.0f mm before, %.0f mm after
+`, s.Fruit, s.Surplus, s.Due, s.Removed, 100*float64(s.Removed)/float64(max(s.Due, 1)), s.KeepersHit, s.DoublesLeft, s.SpacingBefore, s.SpacingAfter)
 }

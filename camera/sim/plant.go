@@ -1,0 +1,85 @@
+package sim
+
+import (
+	"image"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+// PlantFruit is the number of chilies on a plant.
+const PlantFruit = 6
+
+// Plant is a chili plant in front of a camera that stands still.
+type Plant struct {
+	Chilies []Chili
+
+	seed    uint64
+	sun     light
+	foliage *canvas // all but the fruit
+	whole   *canvas
+	gone    [PlantFruit]bool // as whole shows it
+	sensor  *sensor
+}
+
+// NewPlant grows a plant. The lens must have no distortion.
+func NewPlant(seed uint64, lens camera.Lens) *Plant {
+	r := rand.New(rand.NewPCG(seed, 3))
+	p := &Plant{seed: seed, sun: randomLight(r), foliage: newCanvas(lens, image.Rect(0, 0, lens.Width, lens.Height)), sensor: newSensor(r, lens)}
+	p.foliage.backdrop(r, p.sun, 370, 70, 36)
+	view := lens.View()
+	for i := range PlantFruit {
+		ray := geom.Vec{X: view.X2 * (0.6*float64(i%3-1) + uniform(r, -0.06, 0.06)), Y: view.Y2 * (0.9*(float64(i/3)-0.5) + uniform(r, -0.06, 0.06)), Z: 1}
+		c := newChili(r, i, ray.Scale(uniform(r, 215, 300)))
+		behind := c.Position.Add(geom.Vec{X: uniform(r, -40, 40), Y: uniform(r, -40, 40), Z: uniform(r, 50, 70)})
+		leaves := []leaf{newLeaf(r, behind, heading(uniform(r, 0, 7), 0), 65, 34)}
+		switch luck := r.Float64(); {
+		case luck < 0.25:
+			c.Occlusion, leaves = "b", append(leaves, c.cover(r, uniform(r, 0.2, 0.32), -1, uniform(r, -0.3, 0.3)))
+		case luck < 0.35:
+			c.Occlusion, leaves = "c", append(leaves, c.cover(r, uniform(r, 0.28, 0.38), -1, math.Copysign(uniform(r, 0.9, 1.15), r.Float64()-0.5)))
+		case luck < 0.45:
+			c.Occlusion, leaves = "d", append(leaves, c.cover(r, uniform(r, 0.2, 0.3), -1, uniform(r, -0.3, 0.3)), c.cover(r, uniform(r, 0.75, 0.88), 1, uniform(r, -0.3, 0.3)))
+		}
+		for _, l := range leaves {
+			l.draw(p.foliage, p.sun)
+		}
+		p.Chilies = append(p.Chilies, c)
+	}
+	p.redraw()
+	for i := range p.Chilies { // the case is what the picture shows, not what was meant
+		c := &p.Chilies[i]
+		if capShows := slices.Contains(p.whole.part, uint8(2*i+2)); capShows {
+			c.Occlusion = "a"
+		} else if c.Occlusion == "a" {
+			c.Occlusion = "b"
+		}
+	}
+	return p
+}
+
+func (p *Plant) redraw() {
+	f := p.foliage
+	p.whole = &canvas{f.lens, f.area, slices.Clone(f.bgr), slices.Clone(f.z), slices.Clone(f.part)}
+	for i := range p.Chilies {
+		if !p.gone[i] {
+			p.Chilies[i].draw(p.whole, p.sun)
+		}
+	}
+}
+
+// Render draws the plant without the fruit that is gone. It returns the true masks, valid until the next call:
+// 0 is nothing, 2k+1 the peel of fruit k and 2k+2 its cap.
+func (p *Plant) Render(at time.Duration, gone [PlantFruit]bool, f *camera.Frame) []uint8 {
+	if gone != p.gone {
+		p.gone = gone
+		p.redraw()
+	}
+	p.sensor.expose(p.whole, rand.New(rand.NewPCG(p.seed, uint64(at))), f)
+	f.Time = at
+	return p.whole.part
+}

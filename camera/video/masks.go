@@ -1,0 +1,20 @@
+package video
+
+import (
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/photo"
+)
+
+// MaskFiles returns each frame's image in masks/.
+func (f *Folder) MaskFiles() ([]string, error) { return f.companions("masks") }
+
+// ReadMasks reads a frame's true masks, one byte a pixel: 0 is nothing, 2k+1 the peel of fruit k and 2k+2 its cap.
+func ReadMasks(path string, f *camera.Frame) ([]uint8, error) {
+	if err := photo.Check(path); err != nil {
+		return nil, err
+	}
+	labels := make([]uint8, f.Width*f.Height)
+	return labels, readPlane(path, gocv.MatTypeCV8UC1, "an 8-bit grey mask image", f.Width, f.Height, labels)
+}

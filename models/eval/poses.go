@@ -1,0 +1,70 @@
+package eval
+
+import (
+	"math"
+
+	"github.com/pluckd/pluckd/camera/geom"
+)
+
+// TruePose is one fruit of a truth.jsonl line.
+type TruePose struct {
+	Mask      int        `json:"mask"`
+	Occlusion string     `json:"occlusion"` // the paper's case: a has its cap in view, and b, c and d have not
+	Position  [3]float64 `json:"position_mm"`
+	Axis      [3]float64 `json:"axis"`
+}
+
+func vec(a [3]float64) geom.Vec { return geom.Vec{X: a[0], Y: a[1], Z: a[2]} }
+
+// PoseScore is a group's result. Errors are over the fruit that got a pose.
+type PoseScore struct {
+	Fruit       int     `json:"fruit"`
+	Posed       float64 `json:"posed"`
+	MeanError   float64 `json:"mean_error_deg"`
+	Backwards   float64 `json:"backwards"`
+	CentreError float64 `json:"median_centre_error_mm"`
+}
+
+// Poses gathers results by occlusion case, and for the groups "hidden" (b, c and d) and "all".
+type Poses map[string]*poseGroup
+
+type poseGroup struct {
+	fruit           int
+	angles, centres []float64
+}
+
+// Add scores one fruit. A zero axis means that it got no pose.
+func (p Poses) Add(truth TruePose, centre, axis geom.Vec) {
+	groups := []string{"all", truth.Occlusion}
+	if truth.Occlusion != "a" {
+		groups = append(groups, "hidden")
+	}
+	for _, name := range groups {
+		if p[name] == nil {
+			p[name] = &poseGroup{}
+		}
+		g := p[name]
+		if g.fruit++; axis != (geom.Vec{}) {
+			g.angles, g.centres = append(g.angles, axis.Angle(vec(truth.Axis))*180/math.Pi), append(g.centres, centre.Distance(vec(truth.Position)))
+		}
+	}
+}
+
+// Scores sums up each group.
+func (p Poses) Scores() map[string]PoseScore {
+	scores := map[string]PoseScore{}
+	for name, g := range p {
+		n := float64(len(g.angles))
+		s := PoseScore{Fruit: g.fruit, Posed: n / float64(g.fruit)}
+		for _, angle := range g.angles {
+			if s.MeanError += angle / n; angle > 90 {
+				s.Backwards += 1 / n
+			}
+		}
+		if n > 0 {
+			s.CentreError = geom.Median(g.centres)
+		}
+		scores[name] = s
+	}
+	return scores
+}

@@ -1,0 +1,151 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/accel"
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/geom"
+	"github.com/pluckd/pluckd/models/fruit"
+)
+
+const (
+	// cropMargin is the side of a crop over the longer side of its box. The trainer cuts the same.
+	cropMargin = 1.3
+	// The output planes of one crop: peel against background, cap against background, and the way to the tip.
+	peelPlane, capPlane, hintXPlane, hintYPlane, planes = 0, 1, 2, 3, 4
+)
+
+// segmenter marks peel and cap in square crops around boxes, a fixed number of them at a time.
+//
+// It takes uint8 [batch side side 4]: BGR, and 255 inside the box, which tells it which fruit is meant.
+type segmenter struct {
+	name        string
+	batch, side int
+	session     *accel.Session
+	bgr         []uint8
+}
+
+func openSegmenter(file string, o accel.Options) (*segmenter, error) {
+	m, err := load("parts", file, o.Provider)
+	if err != nil {
+		return nil, err
+	}
+	in, out := m.Inputs[0], m.Outputs[0]
+	if s := in.Shape; len(m.Inputs) != 1 || in.Element != accel.Uint8 || len(s) != 4 || slices.Min(s) < 1 || s[1] != s[2] || s[3] != 4 ||
+		out.Element != accel.Float32 || !slices.Equal(out.Shape, []int64{s[0], planes, s[1], s[1]}) {
+		return nil, fmt.Errorf("%s: expected a segmenter from uint8 [N S S 4] to float32 [N %d S S], found %v to %v", m.Name, planes, in, out)
+	}
+	s := &segmenter{name: m.Name, batch: int(in.Shape[0]), side: int(in.Shape[1])}
+	s.session, err = accel.Open(m, o, s.selfCheck)
+	return s, err
+}
+
+// segment gives each detection its mask.
+func (s *segmenter) segment(session *accel.Session, f *camera.Frame, found *fruit.Found) error {
+	found.SetMasks(len(found.Detections))
+	area := s.side * s.side
+	for first := 0; first < len(found.Masks); first += s.batch {
+		masks := found.Masks[first:min(first+s.batch, len(found.Masks))]
+		for i := range masks {
+			if err := s.crop(f, found.Detections[first+i].Box, &masks[i], session.Bytes[4*area*i:][:4*area]); err != nil {
+				return err
+			}
+		}
+		if err := session.Run(); err != nil {
+			return err
+		}
+		for i := range masks {
+			if !decodeMask(session.Output[planes*area*i:][:planes*area], &masks[i]) {
+				return errNotNumbers
+			}
+		}
+	}
+	return nil
+}
+
+// crop lays the mask's grid over a box, and fills the network's input for it. What lies off the image is grey.
+func (s *segmenter) crop(f *camera.Frame, box geom.Box, m *fruit.Mask, input []uint8) error {
+	x, y := box.Centre()
+	size := max(8, int(cropMargin*max(box.Width(), box.Height())))
+	square := image.Rect(0, 0, size, size).Add(image.Pt(int(math.Round(x))-size/2, int(math.Round(y))-size/2))
+	m.Reset(float64(square.Min.X), float64(square.Min.Y), float64(size)/float64(s.side), s.side, s.side)
+
+	s.bgr = slices.Grow(s.bgr[:0], 3*s.side*s.side)[:3*s.side*s.side]
+	for i := range s.bgr {
+		s.bgr[i] = padding
+	}
+	toCell := func(p image.Point) image.Point {
+		return p.Sub(square.Min).Mul(2 * s.side).Add(image.Pt(size, size)).Div(2 * size)
+	}
+	from := square.Intersect(image.Rect(0, 0, f.Width, f.Height))
+	if to := (image.Rectangle{toCell(from.Min), toCell(from.Max)}); !from.Empty() && !to.Empty() {
+		how := gocv.InterpolationLinear
+		if size > 2*s.side {
+			how = gocv.InterpolationArea
+		}
+		if err := resize(f, from, s.bgr, s.side, to, how); err != nil {
+			return err
+		}
+	}
+	for row := range s.side {
+		py := m.Y + (float64(row)+0.5)*m.Step
+		for column := range s.side {
+			i, px := row*s.side+column, m.X+(float64(column)+0.5)*m.Step
+			if input[4*i], input[4*i+1], input[4*i+2], input[4*i+3] = s.bgr[3*i], s.bgr[3*i+1], s.bgr[3*i+2], 0; px > box.X1 && px < box.X2 && py > box.Y1 && py < box.Y2 {
+				input[4*i+3] = 255
+			}
+		}
+	}
+	return nil
+}
+
+// decodeMask returns false if the output is not numbers.
+func decodeMask(out []float32, m *fruit.Mask) bool {
+	n := len(m.Parts)
+	var x, y, count, all float32
+	for i := range m.Parts {
+		peel, calyx := out[peelPlane*n+i], out[capPlane*n+i]
+		if all += peel + calyx; peel > 0 || calyx > 0 {
+			if m.Parts[i] = fruit.Peel; calyx > peel {
+				m.Parts[i] = fruit.Cap
+			}
+			x, y, count = x+out[hintXPlane*n+i], y+out[hintYPlane*n+i], count+1
+		}
+	}
+	m.HintX, m.HintY = float64(x/max(count, 1)), float64(y/max(count, 1))
+	return math.Abs(float64(all))+math.Abs(m.HintX)+math.Abs(m.HintY) < math.MaxFloat32
+}
+
+// selfCheck requires both sessions to mark nearly the same cells on the known frame's chilies.
+func (s *segmenter) selfCheck(tested, reference *accel.Session) error {
+	frame, err := knownFrame()
+	if err != nil {
+		return err
+	}
+	got, want := fruit.Found{Detections: knownChilies}, fruit.Found{Detections: knownChilies}
+	if err := errors.Join(s.segment(tested, frame, &got), s.segment(reference, frame, &want)); err != nil {
+		return err
+	}
+	marked, differ := 0, 0
+	for i, m := range want.Masks {
+		for cell, part := range m.Parts {
+			if part != fruit.Nothing {
+				marked++
+			}
+			if part != got.Masks[i].Parts[cell] {
+				differ++
+			}
+		}
+	}
+	if differ > 20+marked/10 {
+		return fmt.Errorf("its masks differ from the CPU's in %d cells, where the CPU marks %d", differ, marked)
+	}
+	return nil
+}

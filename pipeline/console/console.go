@@ -1,0 +1,83 @@
+// Package console is how commands talk to people: results on standard output, all else on standard error.
+package console
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/systemd"
+)
+
+// Console is a command's two streams.
+type Console struct{ Out, Err io.Writer }
+
+// JSON writes a value as one line of output.
+func (c Console) JSON(value any) error {
+	encoder := json.NewEncoder(c.Out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Bar is a progress bar.
+type Bar struct{ bar *progressbar.ProgressBar }
+
+// Progress starts a bar of so many steps; of unknown length, if that is less than one. Where no terminal shows it,
+// it is a line every few seconds, so that it does not flood a log.
+func (c Console) Progress(what string, steps int) Bar {
+	every := 5 * time.Second
+	if file, ok := c.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		every = 100 * time.Millisecond
+	}
+	if steps < 1 {
+		steps = -1
+	}
+	return Bar{progressbar.NewOptions(steps,
+		progressbar.OptionSetWriter(c.Err), progressbar.OptionSetDescription(what), progressbar.OptionThrottle(every),
+		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetWidth(30), progressbar.OptionSetVisibility(steps != 1),
+		progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0),
+	)}
+}
+
+// Step counts one step. A bar that cannot be drawn is no reason to stop, so none of these reports an error.
+func (b Bar) Step() { _ = b.bar.Add(1) }
+
+// Clear takes the bar off the line, for a message.
+func (b Bar) Clear() { _ = b.bar.Clear() }
+
+// Source is a source of frames.
+type Source interface {
+	Read(*camera.Frame) error
+	Close() error
+}
+
+// Counted is a source that steps a bar at each frame.
+type Counted struct {
+	Source
+	Bar Bar
+}
+
+// Read implements Source.
+func (c Counted) Read(f *camera.Frame) error {
+	err := c.Source.Read(f)
+	if err == nil {
+		c.Bar.Step()
+	}
+	return err
+}
+
+// Building reports a TensorRT engine's build to the log and to systemd.
+func Building(model string, elapsed time.Duration) {
+	text := fmt.Sprintf("preparing the TensorRT engine for %s; a first build takes several minutes", model)
+	if elapsed.Round(time.Second)%(30*time.Second) == 0 {
+		slog.Info(text, "elapsed", elapsed.Round(time.Second))
+	}
+	systemd.Building(fmt.Sprintf("%s (%v so far)", text, elapsed.Round(time.Second)), elapsed)
+}

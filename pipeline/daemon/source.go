@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/photo"
+	"github.com/pluckd/pluckd/camera/video"
+	"github.com/pluckd/pluckd/config"
+	"github.com/pluckd/pluckd/pipeline"
+)
+
+// recording is a source that can be read at any pace.
+type recording interface {
+	pipeline.Source
+	Len() int
+}
+
+func openRecording(path string, fps float64) (recording, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		folder, err := video.OpenFolder(path, fps)
+		if err != nil {
+			return nil, err
+		}
+		return folder, folder.Check()
+	case photo.Is(path) || !info.Mode().IsRegular():
+		return nil, config.Invalidf("%s: expected a recording: a video file, a folder of photos or an RGB-D folder", path)
+	}
+	return video.OpenFile(path, fps)
+}
+
+// openLive opens the configured source, and says whether it is a real camera. A recording plays in real time.
+func openLive(c config.Camera, clock camera.Clock) (source pipeline.Source, isCamera bool, err error) {
+	if c.IsPipeline() {
+		source, err = video.OpenPipeline(c.Source, clock, c.Latency.Time())
+		return source, true, err
+	}
+	info, err := os.Stat(c.Source)
+	if (err == nil && info.Mode()&fs.ModeDevice != 0) || (errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(c.Source, "/dev/")) {
+		source, err = video.OpenDevice(c.Source, c.Width, c.Height, c.FPS, clock, c.Latency.Time())
+		return source, true, err
+	}
+	if source, err = openRecording(c.Source, c.FPS); err != nil {
+		return nil, false, fmt.Errorf("camera.source: %w", err)
+	}
+	return &paced{Source: source, clock: clock}, false, nil
+}
+
+// paced plays a recording on the real clock.
+type paced struct {
+	pipeline.Source
+	clock   camera.Clock
+	start   atomic.Int64 // the clock at the recording's time 0
+	started bool
+}
+
+func (p *paced) Read(f *camera.Frame) error {
+	if err := p.Source.Read(f); err != nil {
+		return err
+	}
+	if !p.started {
+		p.start.Store(int64(p.clock() - f.Time))
+		p.started = true
+	}
+	f.Time += time.Duration(p.start.Load())
+	time.Sleep(f.Time - p.clock())
+	return nil
+}

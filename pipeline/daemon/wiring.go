@@ -1,0 +1,88 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"path/filepath"
+	"sort"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/pluckd/pluckd/actuator"
+	"github.com/pluckd/pluckd/actuator/gpio"
+	"github.com/pluckd/pluckd/actuator/serial"
+	"github.com/pluckd/pluckd/config"
+	"github.com/pluckd/pluckd/config/text"
+)
+
+// hardware is the real lines and ports that a run has claimed.
+type hardware struct {
+	wiring  actuator.Wiring
+	claimed []io.Closer
+}
+
+func (h *hardware) close() (err error) {
+	for _, c := range h.claimed {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+// claimOutputs takes the real outputs and switches, with everything off.
+func (h *hardware) claimOutputs(c *config.Config) error {
+	lines, err := gpio.Claim(c, gpio.Find)
+	if err != nil {
+		return err
+	}
+	lines.Connect(&h.wiring)
+	h.wiring.Real = true
+	if c.Tool.Kind == config.ToolArm {
+		port, err := serial.Open(c.Arm.Port, c.Arm.Baud)
+		if err != nil {
+			return err
+		}
+		h.wiring.Arm, h.claimed = port, append(h.claimed, port)
+	}
+	return nil
+}
+
+func (h *hardware) claimEncoder(t config.Travel) error {
+	encoder, err := gpio.OpenEncoder(t.PinA, t.PinB, t.PerCount.MM())
+	if err == nil {
+		h.wiring.Encoder, h.claimed = encoder.Distance, append(h.claimed, encoder)
+	}
+	return err
+}
+
+// recordedEncoder plays a recording's encoder.txt. Its lines are seconds since the first frame, and millimetres.
+func recordedEncoder(dir string) (func(time.Duration) (float64, bool), error) {
+	path := filepath.Join(dir, "encoder.txt")
+	source, err := text.Read(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, config.Invalidf(`%s: has no encoder.txt; replay it with travel.source = "images"`, dir)
+	} else if err != nil {
+		return nil, err
+	}
+	var seconds, mm []float64
+	for number, line := range text.Lines(source) {
+		fields := append(strings.Fields(line), "")
+		t, errTime := strconv.ParseFloat(fields[0], 64)
+		distance, errDistance := strconv.ParseFloat(fields[1], 64)
+		if errors.Join(errTime, errDistance) != nil || len(fields) != 3 || !(math.Abs(t)+math.Abs(distance) < 1e12) || (len(seconds) > 0 && t <= seconds[len(seconds)-1]) {
+			return nil, fmt.Errorf("%s:%d: expected rising seconds, a space and millimetres, found %.80q", path, number, line)
+		}
+		seconds, mm = append(seconds, t), append(mm, distance)
+	}
+	return func(now time.Duration) (float64, bool) {
+		i := sort.Search(len(seconds), func(i int) bool { return seconds[i] > now.Seconds() })
+		if i == 0 || i == len(seconds) {
+			return 0, false
+		}
+		return mm[i-1] + (mm[i]-mm[i-1])*(now.Seconds()-seconds[i-1])/(seconds[i]-seconds[i-1]), true
+	}, nil
+}

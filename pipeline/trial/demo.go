@@ -1,0 +1,80 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/photo"
+	"github.com/pluckd/pluckd/camera/sim"
+	"github.com/pluckd/pluckd/config"
+	"github.com/pluckd/pluckd/pipeline/console"
+	"github.com/pluckd/pluckd/pipeline/daemon"
+	"github.com/pluckd/pluckd/pipeline/event"
+)
+
+// Demo runs the whole pipeline with the shipped models on a rendered scene and a simulated tool.
+type Demo struct {
+	Job      string `arg:"" optional:"" default:"thin" enum:"thin,pick" help:"thin or pick."`
+	Seed     uint64 `default:"1" help:"Which scene to render."`
+	JSON     bool   `name:"json" help:"Print the score as one JSON object."`
+	Picture  string `placeholder:"FILE" help:"Where to leave the annotated picture. The default is pluckd-demo-JOB.jpg in the user's cache folder."`
+	Provider string `default:"auto" enum:"auto,tensorrt,cuda,cpu" help:"auto (TensorRT on a Jetson, else the CPU), tensorrt, cuda or cpu."`
+}
+
+func lensOf(c *config.Config) camera.Lens {
+	return camera.IdealLens(c.Camera.Width, c.Camera.Height, float64(c.Camera.FieldOfView))
+}
+
+// demoRow is long enough to hold at least 30 due fruit.
+func demoRow(c *config.Config, seed uint64) sim.RowOptions {
+	return sim.RowOptions{Seed: seed, Length: 2400, Lens: lensOf(c), FPS: c.Camera.FPS, Speed: 500, Sway: 3, Bumps: 2}
+}
+
+// Run implements the command.
+func (d *Demo) Run(ctx context.Context, out console.Console) error {
+	c := config.Default(d.Job)
+	c.Model.Provider = d.Provider
+	picture, err := d.picturePath()
+	if err != nil {
+		return err
+	}
+	networks, err := daemon.Networks(c)
+	if err != nil {
+		return err
+	}
+	defer networks.Close()
+	var tally *event.Tally
+	keepTally := func(e event.Event) { tally = e.Tally }
+	var score fmt.Stringer
+	if d.Job == config.JobPick {
+		score, err = demoPick(ctx, c, d.Seed, networks, keepTally, out, picture)
+	} else {
+		score, err = demoThin(ctx, c, d.Seed, networks, keepTally, out, picture)
+	}
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	fmt.Fprintf(out.Err, "\r%vThe picture is %s\n", tally, picture)
+	if d.JSON {
+		return out.JSON(score)
+	}
+	_, err = fmt.Fprint(out.Out, score)
+	return err
+}
+
+func (d *Demo) picturePath() (string, error) {
+	if d.Picture != "" && !photo.Is(d.Picture) {
+		return "", config.Invalidf("--picture: %s: name a .png or .jpg file", d.Picture)
+	} else if d.Picture != "" {
+		return d.Picture, nil
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", config.Invalidf("name a file with --picture (%w)", err)
+	}
+	return filepath.Join(dir, "pluckd-demo-"+d.Job+".jpg"), os.MkdirAll(dir, 0o777)
+}
