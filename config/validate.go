@@ -24,9 +24,9 @@ func (r *report) validate(c *Config, lanesListed bool) {
 	r.require(c.Job != JobThin || c.Travel.Source != TravelNone, "travel.source", `thinning follows fruit along the row: use "images", "encoder" or "fixed"`)
 	r.require(r.lines["travel.speed"] == 0 || c.Travel.Source == TravelFixed, "travel.speed", `counts only with source = "fixed": set that, or remove the speed`)
 	if c.Tool.Kind != ToolArm {
-		r.require(!lanesListed, "lane", `lanes need tool.kind = "lanes"`)
 		return
 	}
+	r.require(!lanesListed, "lane", `lanes need tool.kind = "lanes"`)
 	size := c.Arm.WorkspaceMax.Vec().Sub(c.Arm.WorkspaceMin.Vec())
 	r.require(min(size.X, size.Y, size.Z) > 0, "arm.workspace_max", "each of x, y and z must be greater than in workspace_min")
 	r.require(c.Arm.Approach != [3]float64{}, "arm.approach", "must be a direction, such as [0, 0, 1]")

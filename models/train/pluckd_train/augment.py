@@ -16,7 +16,13 @@ from .sprites import Picture, noise
 PADDING = 114  # the grey that the daemon letterboxes with
 
 
-def cut(rng: Generator, photo: Photo, size: int, zoom: float) -> tuple[Picture, Picture]:
+def worker_rng(seed: list[int]) -> Generator:
+    """A generator that differs between a data loader's workers."""
+    worker = get_worker_info()
+    return np.random.default_rng([*seed, worker.id if worker else 0])
+
+
+def cut(rng: Generator, photo: Photo, size: int, zoom: float, turned: float) -> tuple[Picture, Picture]:
     """A zoomed, stretched, flipped and turned square of the photo, more often near a fruit."""
     height, width = photo.pixels.shape[:2]
     stretch = np.exp(rng.normal(0, 0.1))  # round fruit becomes oval
@@ -28,7 +34,7 @@ def cut(rng: Generator, photo: Photo, size: int, zoom: float) -> tuple[Picture, 
     margin = np.minimum(half, (width / 2, height / 2))
     centre = np.clip(centre, margin, (width, height) - margin)
 
-    angle = rng.normal(0, 0.06) + (np.pi / 2 * rng.integers(4) if rng.random() < 0.2 else 0)
+    angle = rng.normal(0, 0.06) + (np.pi / 2 * rng.integers(4) if rng.random() < turned else 0)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = turn * scale * (rng.choice([-1, 1]), 1)
     shift = size / 2 - linear @ centre
@@ -46,10 +52,10 @@ def cut(rng: Generator, photo: Photo, size: int, zoom: float) -> tuple[Picture, 
 def relight(rng: Generator, pixels: Picture, strength: float) -> Picture:
     """Varies shade, colour, contrast, focus and grain. Returns values in 0..1."""
     size = len(pixels)
-    x = np.clip(pixels / 255, 1e-4, 1)
+    x: cv2.typing.MatLike = np.clip(pixels / 255, 1e-4, 1)
     if rng.random() < 0.4 * strength:  # hard-edged patches of shade
         patches = np.clip(noise(rng, size, size, 5, 5) * rng.uniform(1, 8), 0, 1)
-        x *= (1 - rng.uniform(0.2, 0.65) * patches)[..., None]
+        x = x * (1 - rng.uniform(0.2, 0.65) * patches)[..., None]
     x = cv2.pow(x, float(np.exp(rng.normal(0.05 * strength, 0.22 * strength))))
     grey = np.full((3, 3), 1 / 3)
     spin = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / 3**0.5
@@ -71,14 +77,20 @@ class Batches(IterableDataset[tuple[Tensor, list[Tensor]]]):
     """
 
     def __init__(
-        self, photos: list[Photo], backgrounds: list[Photo], size: int, batch: int, rendered: float, seed: list[int]
+        self,
+        photos: list[Photo],
+        backgrounds: list[Photo],
+        size: int,
+        batch: int,
+        rendered: float,
+        turned: float,
+        seed: list[int],
     ) -> None:
         self.photos, self.backgrounds = photos, backgrounds
-        self.size, self.batch, self.rendered, self.seed = size, batch, rendered, seed
+        self.size, self.batch, self.rendered, self.turned, self.seed = size, batch, rendered, turned, seed
 
     def __iter__(self) -> Iterator[tuple[Tensor, list[Tensor]]]:
-        worker = get_worker_info()
-        rng = np.random.default_rng([*self.seed, worker.id if worker else 0])
+        rng = worker_rng(self.seed)
         canopy = Canopy(rng) if self.rendered else None
         while True:
             crops = [self.crop(rng, canopy if rng.random() < self.rendered else None) for _ in range(self.batch)]
@@ -89,7 +101,7 @@ class Batches(IterableDataset[tuple[Tensor, list[Tensor]]]):
         pool = self.backgrounds if canopy and self.backgrounds and rng.random() < 0.6 else self.photos
         far_from_data = rng.random() < 0.25
         zoom = np.exp(rng.uniform(-0.5, 0.85) if far_from_data else rng.normal(-0.03, 0.15))
-        pixels, labels = cut(rng, pool[rng.integers(len(pool))], self.size, zoom)
+        pixels, labels = cut(rng, pool[rng.integers(len(pool))], self.size, zoom, self.turned)
         if canopy:
             labels = canopy.paint(rng, pixels, labels)
         return relight(rng, pixels, 1 if far_from_data or canopy else 0.45), labels

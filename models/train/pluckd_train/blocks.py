@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from .deform import DCNv3
+
 # The paper gives no group count; 8 reproduces the 0.4 GFLOPs that its table charges for EMA.
 EMA_GROUPS = 8
 
@@ -12,9 +14,7 @@ EMA_GROUPS = 8
 class Conv(nn.Sequential):
     """Convolution, batch norm and an activation (SiLU unless given)."""
 
-    def __init__(
-        self, c_in: int, c_out: int, kernel: int = 1, stride: int = 1, act: type[nn.Module] = nn.SiLU
-    ) -> None:
+    def __init__(self, c_in: int, c_out: int, kernel: int = 1, stride: int = 1, act: type[nn.Module] = nn.SiLU) -> None:
         super().__init__(
             nn.Conv2d(c_in, c_out, kernel, stride, kernel // 2, bias=False),
             nn.BatchNorm2d(c_out, eps=1e-3, momentum=0.03),
@@ -46,9 +46,12 @@ class EMA(nn.Module):
         return (groups * gate.view(-1, 1, h, w)).view(-1, channels, h, w)
 
 
-def bottleneck(channels: int) -> nn.Module:
-    """YOLOv8's own C2f unit."""
-    return nn.Sequential(Conv(channels, channels, 3), Conv(channels, channels, 3))
+def bottleneck(channels: int, deformable: bool) -> nn.Module:
+    """YOLOv8's own C2f unit, with DCNv3 in place of its second convolution if asked."""
+    second = Conv(channels, channels, 3)
+    if deformable:
+        second[0] = DCNv3(channels)
+    return nn.Sequential(Conv(channels, channels, 3), second)
 
 
 class FasterBlock(nn.Module):
@@ -70,9 +73,7 @@ class FasterBlock(nn.Module):
 class C2f(nn.Module):
     """Splits the channels, chains units on one half, and joins every intermediate result."""
 
-    def __init__(
-        self, c_in: int, c_out: int, depth: int, unit: Callable[[int], nn.Module], residual: bool
-    ) -> None:
+    def __init__(self, c_in: int, c_out: int, depth: int, unit: Callable[[int], nn.Module], residual: bool) -> None:
         super().__init__()
         self.half_width = c_out // 2
         self.residual = residual

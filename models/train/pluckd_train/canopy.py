@@ -25,7 +25,8 @@ class Canopy:
         fruit = [(row, shown.copy()) for row in labels]  # each label, and where it is not painted over
 
         def put(sprite: Picture, at: Picture, length: float, angle: float) -> Picture:
-            region, alpha = _paste(rng, photo, sprite, at, length, angle)
+            region, layer = paste(rng, photo, sprite, at, length, angle)
+            alpha = layer[..., 3]
             for _, uncovered in fruit:
                 uncovered[region] *= 1 - alpha
             ys, xs = np.nonzero(alpha > 0.5)
@@ -69,15 +70,15 @@ def _twig(rng: Generator, photo: Picture, through: Picture, across: float) -> No
         cv2.polylines(photo, [points], False, (bark * brightness).tolist(), max(1, int(thickness * share)))
 
 
-def _paste(
+def paste(
     rng: Generator, photo: Picture, sprite: Picture, at: Picture, length: float, angle: float
 ) -> tuple[tuple[slice, slice], Picture]:
-    """Blends a sprite in, with its own focus and a soft shadow. Returns where, and how opaque."""
+    """Blends a sprite in, with its own focus and a soft shadow. Returns where, and its planes as they lie there."""
     height, width = sprite.shape[:2]
     scale = length / width
     if scale < 0.6:
         sprite = np.asarray(cv2.blur(sprite, (round(1 / scale),) * 2), np.float32)
-    warp = cv2.getRotationMatrix2D((width / 2, height / 2), angle, scale)
+    warp = cv2.getRotationMatrix2D((width / 2, height / 2), angle, scale).astype(np.float64)
     warp[:, 2] += at - (width / 2, height / 2)
     reach = np.abs(warp[:, :2]) @ (width / 2, height / 2) + 8
     x1, y1 = np.clip(at - reach, 0, len(photo) - 1).astype(int)
@@ -90,4 +91,4 @@ def _paste(
     region = (slice(y1, y2), slice(x1, x2))
     behind = (1 - alpha) * (1 - rng.uniform(0, 0.6) * cv2.blur(alpha, (15, 15)))
     photo[region] = photo[region] * behind[..., None] + layer[..., :3] * alpha[..., None]
-    return region, alpha
+    return region, np.asarray(layer, np.float32)

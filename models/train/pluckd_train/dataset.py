@@ -32,21 +32,28 @@ def photo_paths(folder: Path) -> list[Path]:
     )
 
 
+def splits(root: Path) -> tuple[list[Path], list[Path]]:
+    """The train and the val photos. Without split folders, the last fifth is `val`."""
+
+    def split(*names: str) -> list[Path]:
+        return [p for name in names for folder in (root / "images" / name, root / name) for p in photo_paths(folder)]
+
+    train, val = split("train"), split("val", "valid")
+    if not val:
+        # Neighbouring photos look alike, so one block is held out, not every fifth photo.
+        paths = train or photo_paths(root)
+        held = max(1, len(paths) // _VAL_EVERY)
+        train, val = paths[:-held], paths[-held:]
+    if not train:
+        raise DataError(f"{root}: found no photos to train on; expected images/train and images/val")
+    return train, val
+
+
 class Dataset:
-    """A folder's classes and its two splits. Without split folders, its last fifth is `val`."""
+    """A folder's classes and its two splits."""
 
     def __init__(self, root: Path) -> None:
-        def split(*names: str) -> list[Path]:
-            return [p for name in names for folder in (root / "images" / name, root / name) for p in photo_paths(folder)]
-
-        self.train, self.val = split("train"), split("val", "valid")
-        if not self.val:
-            # Neighbouring photos look alike, so one block is held out, not every fifth photo.
-            paths = self.train or photo_paths(root)
-            held = max(1, len(paths) // _VAL_EVERY)
-            self.train, self.val = paths[:-held], paths[-held:]
-        if not self.train:
-            raise DataError(f"{root}: found no photos to train on; expected images/train and images/val")
+        self.train, self.val = splits(root)
         files = [file for path in self.train + self.val if (file := label_file(path))]
         if not files:
             raise DataError(f"{root}: no photo has a .txt or .xml label file of the same name")

@@ -1,16 +1,20 @@
 """Writes a network as ONNX for the daemon, and reads its weights back for fine-tuning."""
 
+import copy
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
+from google.protobuf.message import DecodeError
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from .network import Detector, cells, decode
+from .parts import BATCH, SIDE, Segmenter
 
 OPSET = 17
 INPUT = "image"
@@ -18,38 +22,53 @@ _HALF = ".fp16"
 _STEM = "stem.0.weight"
 
 
-class Deployed(nn.Module):
-    """Takes uint8 BGR pixels (1, H, W, 3), as cameras give them; gives (1, 4 + classes, cells).
+class _Deployed(nn.Module):
+    """Takes uint8 pixels (B, H, W, channels) in BGR order, as cameras give them."""
 
-    The rows are each box's centre x, centre y, width and height in pixels, then the class scores.
-    """
+    def __init__(self, net: nn.Module) -> None:
+        super().__init__()
+        self.net = copy.deepcopy(net)
+        self.net.load_state_dict(_swap_red_and_blue(net.state_dict()))
+
+    def forward(self, image: Tensor) -> Any:
+        return self.net(image.float().permute(0, 3, 1, 2) * (1 / 255))
+
+
+class _DeployedDetector(_Deployed):
+    """Gives (1, 4 + classes, cells): each box's centre x, centre y, width and height in pixels, then its scores."""
 
     def __init__(self, net: Detector, height: int, width: int) -> None:
-        super().__init__()
-        self.net = net
+        super().__init__(net)
         self.centres, self.strides = cells(height, width)
 
     def forward(self, image: Tensor) -> Tensor:
-        box_logits, class_logits = self.net(image.float().permute(0, 3, 1, 2) * (1 / 255))
+        box_logits, class_logits = super().forward(image)
         low, high = decode(box_logits, self.centres, self.strides).transpose(1, 2).split([2, 2], 1)
         return torch.cat([(low + high) * 0.5, high - low, class_logits.sigmoid()], 1)
 
 
 def _swap_red_and_blue(state: dict[str, Tensor]) -> dict[str, Tensor]:
     """Networks train on RGB and deploy on BGR: the first layer's weights make up the difference."""
-    return state | {_STEM: state[_STEM].flip(1)}
+    return state | {_STEM: torch.cat([state[_STEM][:, :3].flip(1), state[_STEM][:, 3:]], 1)}
 
 
-def to_onnx(model: Detector, classes: int, height: int, width: int) -> onnx.ModelProto:
+def detector(model: Detector, classes: int, height: int, width: int) -> onnx.ModelProto:
+    output = (1, 4 + classes, len(cells(height, width)[0]))
+    return _to_onnx(_DeployedDetector(model, height, width), (1, height, width, 3), output)
+
+
+def segmenter(model: Segmenter) -> onnx.ModelProto:
+    return _to_onnx(_Deployed(model), (BATCH, SIDE, SIDE, 4), (BATCH, 4, SIDE, SIDE))
+
+
+def _to_onnx(model: nn.Module, input_shape: tuple[int, ...], output_shape: tuple[int, ...]) -> onnx.ModelProto:
     """A static-shape graph. Batch norm is left for the runtime to fold, so that `weights` loses nothing."""
-    net = Detector(model.variant, classes)
-    net.load_state_dict(_swap_red_and_blue(model.state_dict()))
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing warns that shapes become constants, which is the aim
         torch.onnx.export(
-            Deployed(net, height, width).eval(),
-            (torch.zeros(1, height, width, 3, dtype=torch.uint8),),
+            model.eval(),
+            (torch.zeros(input_shape, dtype=torch.uint8),),
             file,  # type: ignore[arg-type]
             input_names=[INPUT],
             output_names=["output"],
@@ -58,8 +77,7 @@ def to_onnx(model: Detector, classes: int, height: int, width: int) -> onnx.Mode
             dynamo=False,
         )
     proto = onnx.load_from_string(file.getvalue())
-    shape = (1, 4 + classes, len(cells(height, width)[0]))
-    proto.graph.output[0].CopyFrom(helper.make_tensor_value_info("output", TensorProto.FLOAT, shape))
+    proto.graph.output[0].CopyFrom(helper.make_tensor_value_info("output", TensorProto.FLOAT, output_shape))
     _store_kernels_as_fp16(proto.graph)
     return proto
 
@@ -74,8 +92,11 @@ def _store_kernels_as_fp16(graph: onnx.GraphProto) -> None:
 
 
 def weights(path: Path) -> dict[str, Tensor]:
-    """The weights in a file that `to_onnx` wrote, under their PyTorch names."""
-    graph = onnx.load(path).graph
+    """The weights in a file that this module wrote, under their PyTorch names."""
+    try:
+        graph = onnx.load(path).graph
+    except DecodeError as error:
+        raise ValueError(f"{path}: not an ONNX file") from error
     arrays = {t.name.removesuffix(_HALF): numpy_helper.to_array(t) for t in graph.initializer}
     for node in graph.node:  # the exporter stores equal tensors once
         if node.op_type == "Identity" and node.input[0] in arrays:

@@ -33,7 +33,7 @@ def class_names(root: Path, files: list[Path]) -> list[str]:
             raise DataError(f"{root / 'data.yaml'}: expected `names`, numbered from 0 ({error})") from error
     for listing in (root / "classes.txt", files[0].with_name("classes.txt")):
         if listing.is_file():
-            return [line.strip() for line in _text(listing).splitlines() if line.strip()]
+            return [line for _, line in numbered_lines(listing)]
     found = {_name(item) for file in files if _is_voc(file) for item in _voc(file).findall("object")}
     return sorted(found) or ["fruit"]
 
@@ -43,15 +43,15 @@ def read_labels(file: Path, classes: list[str], width: int, height: int) -> list
     return (_read_voc if _is_voc(file) else _read_yolo)(file, classes, width, height)
 
 
-def _text(file: Path) -> str:
-    return file.read_text("utf-8-sig", errors="replace")
+def numbered_lines(file: Path) -> list[tuple[int, str]]:
+    """A text file's lines, without the blank ones and the comments."""
+    lines = map(str.strip, file.read_text("utf-8-sig", errors="replace").splitlines())
+    return [(number, line) for number, line in enumerate(lines, 1) if line and not line.startswith("#")]
 
 
 def _read_yolo(file: Path, classes: list[str], width: int, height: int) -> list[Row]:
     rows = []
-    for number, line in enumerate(_text(file).splitlines(), 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(file):
         try:
             kind, x, y, w, h = map(float, line.split())
         except ValueError:

@@ -1,4 +1,4 @@
-"""One detector definition: YOLOv8 with each of the paper's changes as a switch."""
+"""One detector definition: YOLOv8 with each of the two papers' changes as a switch."""
 
 import math
 from dataclasses import dataclass
@@ -14,27 +14,43 @@ BINS = 16
 
 @dataclass(frozen=True)
 class Variant:
-    """Which network to build. The defaults are YOLO-PEM; with no switch on it is YOLOv8s."""
+    """Which network to build. With no switch on, it is plain YOLOv8."""
 
-    pconv: bool = True
-    ema: bool = True
-    mpdiou: bool = True
-    width: int = 32  # channels of the first layer: 32 is YOLOv8s, 16 is YOLOv8n
+    width: int  # channels of the first layer: 32 is YOLOv8s, 16 is YOLOv8n
+    pconv: bool = False
+    ema: bool = False  # in the backbone
+    mpdiou: bool = False
+    neck_ema: bool = False
+    dcn: bool = False
 
     @classmethod
-    def parse(cls, switches: str) -> "Variant":
-        """Reads a row of the ablation: any of the letters P, E and M, or "none"."""
-        letters = set() if switches.lower() == "none" else set(switches.upper())
-        if not letters <= set("PEM"):
-            raise ValueError(f"variant {switches!r}: use any of the letters P, E and M, or 'none'")
-        return cls("P" in letters, "E" in letters, "M" in letters)
+    def pem(cls, switches: str = "PEM") -> "Variant":
+        """A row of YOLO-PEM's ablation: P is PConv, E is EMA and M is MPDIoU."""
+        on = _letters(switches, "PEM")
+        return cls(32, pconv="P" in on, ema="E" in on, mpdiou="M" in on)
 
-    def neck_unit(self, channels: int) -> nn.Module:
-        return FasterBlock(channels) if self.pconv else bottleneck(channels)
+    @classmethod
+    def pae(cls, switches: str = "ED") -> "Variant":
+        """A row of PAE-YOLO's ablation: E is EMA and D is DCNv3."""
+        on = _letters(switches, "ED")
+        return cls(16, ema="E" in on, neck_ema="E" in on, dcn="D" in on)
+
+    def _unit(self, channels: int, attention: bool) -> nn.Module:
+        unit = FasterBlock(channels) if self.pconv else bottleneck(channels, self.dcn)
+        return nn.Sequential(unit, EMA(channels)) if attention else unit
 
     def backbone_unit(self, channels: int) -> nn.Module:
-        unit = self.neck_unit(channels)
-        return nn.Sequential(unit, EMA(channels)) if self.ema else unit
+        return self._unit(channels, self.ema)
+
+    def neck_unit(self, channels: int) -> nn.Module:
+        return self._unit(channels, self.neck_ema)
+
+
+def _letters(switches: str, known: str) -> set[str]:
+    letters = set() if switches.lower() == "none" else set(switches.upper())
+    if not letters <= set(known):
+        raise ValueError(f"switches {switches!r}: use any of the letters {known}, or 'none'")
+    return letters
 
 
 def _branch(c_in: int, hidden: int, c_out: int, bias: float) -> nn.Sequential:

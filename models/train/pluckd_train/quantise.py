@@ -1,5 +1,6 @@
 """Makes a model's INT8 twin, for machines without a GPU."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,6 +35,7 @@ def quantise(proto: onnx.ModelProto, inputs: Iterable[NDArray[np.uint8]]) -> onn
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded)
         onnxruntime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
+        logging.disable(logging.WARNING)  # it advises the folding that has just been done
         quantization.quantize_static(
             folded,
             result,
@@ -44,4 +46,5 @@ def quantise(proto: onnx.ModelProto, inputs: Iterable[NDArray[np.uint8]]) -> onn
             nodes_to_exclude=[node.name for node in onnx.load(folded).graph.node if _stays_float(node)],
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
         )
+        logging.disable(logging.NOTSET)
         return onnx.load(result)

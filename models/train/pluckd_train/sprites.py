@@ -20,11 +20,11 @@ def noise(rng: Generator, height: int, width: int, rows: int, columns: int) -> P
     return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)
 
 
-def _mix(a: Picture, b: Picture, share: Picture) -> Picture:
+def mix(a: Picture, b: Picture, share: Picture) -> Picture:
     return a + (b - a) * np.clip(share, 0, 1)[..., None]
 
 
-def _colour(rng: Generator, palette: NDArray[np.int64]) -> Picture:
+def pick_colour(rng: Generator, palette: NDArray[np.int64]) -> Picture:
     a, b = rng.choice(palette, 2)
     return np.asarray((a + (b - a) * rng.uniform(0, 0.5)) * rng.uniform(0.92, 1.08, 3), np.float32)
 
@@ -43,12 +43,12 @@ def peach(rng: Generator) -> Picture:
     radius = np.hypot(x, y)
     z = np.sqrt(np.clip(1 - radius**2, 0, 1))
 
-    skin = _colour(rng, _SKINS) * np.ones((height, width, 1), np.float32)
+    skin = pick_colour(rng, _SKINS) * np.ones((height, width, 1), np.float32)
     if rng.random() < 0.45:
         blush = rng.uniform(-0.2, 0.7) + rng.uniform(-0.7, 0.7) * y + 0.25 * noise(rng, height, width, 4, 4)
-        skin = _mix(skin, _colour(rng, _BLUSHES), blush)
+        skin = mix(skin, pick_colour(rng, _BLUSHES), blush)
     down = (1 - z) ** rng.uniform(1, 3) * rng.uniform(0, 1) + rng.uniform(0, 0.2)
-    skin = _mix(skin, np.array((225, 230, 200), np.float32), down * (1 + 0.2 * noise(rng, height, width, 48, 48)))
+    skin = mix(skin, np.array((225, 230, 200), np.float32), down * (1 + 0.2 * noise(rng, height, width, 48, 48)))
 
     light = rng.normal((0, 0, 0.6), 0.6)
     facing = (x * light[0] + y * light[1] + z * light[2]) / np.linalg.norm(light)
@@ -74,14 +74,14 @@ def leaf(rng: Generator) -> Picture:
     half *= rng.uniform(0.45, 0.95) * (1 - abs(bend)) * (1 + 0.05 * noise(rng, 1, width, 1, 14))
     across = y / (half + 1e-3)
 
-    blade = _mix(_colour(rng, _BLADES), _colour(rng, _BLADES), 0.3 + 0.3 * noise(rng, height, width, 3, 5))
+    blade = mix(pick_colour(rng, _BLADES), pick_colour(rng, _BLADES), 0.3 + 0.3 * noise(rng, height, width, 3, 5))
     phase = (x - 0.08 * np.abs(across)) * rng.uniform(35, 60) + 0.4 * noise(rng, height, width, 4, 9)
     veins = np.abs(np.cos(phase)) ** 30 * rng.uniform(0, 0.25) + np.exp(-((y / 0.025) ** 2)) * rng.uniform(0.2, 0.8)
-    blade = _mix(blade, np.array((175, 205, 110), np.float32), veins)
+    blade = mix(blade, np.array((175, 205, 110), np.float32), veins)
     shade = rng.uniform(0.5, 1.2) + rng.uniform(-0.25, 0.25) * np.tanh(across * 12)
     shade *= 1 + rng.uniform(0, 0.07) * np.cos(2 * phase) + 0.03 * noise(rng, height, width, 50, 120)
     if rng.random() < 0.5:  # another leaf's shadow
         shade *= 1 - rng.uniform(0.3, 0.65) * np.clip(noise(rng, height, width, 3, 4) * 7, 0, 1)
     gloss = np.clip(noise(rng, height, width, 4, 5), 0, 1.5) * (1 + 0.3 * noise(rng, height, width, 30, 70))
-    blade = _mix(blade * shade[..., None], np.array((205, 225, 220), np.float32), gloss * rng.uniform(0, 0.7) ** 2)
+    blade = mix(blade * shade[..., None], np.array((205, 225, 220), np.float32), gloss * rng.uniform(0, 0.7) ** 2)
     return _sprite(blade, (half - np.abs(y)) * height / 2)

@@ -1,0 +1,194 @@
+package video
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"image"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"gocv.io/x/gocv"
+
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/testdata/files"
+)
+
+func stripes(width, height int) *image.Gray {
+	picture := image.NewGray(image.Rect(0, 0, width, height))
+	for i := range picture.Pix {
+		picture.Pix[i] = uint8(i * 37)
+	}
+	return picture
+}
+
+func asJPEG(t *testing.T, width, height int) string {
+	var b bytes.Buffer
+	require.NoError(t, jpeg.Encode(&b, stripes(width, height), nil))
+	return b.String()
+}
+
+func asPNG(t *testing.T, width, height int) string {
+	var b bytes.Buffer
+	require.NoError(t, png.Encode(&b, stripes(width, height)))
+	return b.String()
+}
+
+func TestPhotoFolder(t *testing.T) {
+	const quarterTurn = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00\x00\x00\x00\x00"
+	sideways := asJPEG(t, 64, 30)
+	folder, err := OpenFolder(files.Tree(t, map[string]string{
+		"img10.JPG": sideways[:2] + quarterTurn + sideways[2:], "IMG2.png": asPNG(t, 20, 8), "img1.jpeg": asJPEG(t, 10, 8) + "a phone's trailer",
+		"notes.txt": "", "._img1.jpeg": "", "old/img0.jpg": "",
+	}), 10)
+	require.NoError(t, err)
+	require.NoError(t, folder.Check())
+	var f camera.Frame
+	for i, width := range []int{10, 20, 30} {
+		require.NoError(t, folder.Read(&f))
+		require.Equal(t, width, f.Width)
+		require.Equal(t, time.Duration(i)*100*time.Millisecond, f.Time)
+	}
+	require.Equal(t, io.EOF, folder.Read(&f))
+}
+
+func TestBadPhotosNameTheFileAndTheCause(t *testing.T) {
+	huge := []byte(asPNG(t, 8, 8))
+	copy(huge[16:], []byte{0, 0, 0x80, 0, 0, 0, 0x80, 0})
+	binary.BigEndian.PutUint32(huge[29:], crc32.ChecksumIEEE(huge[12:29]))
+	for content, want := range map[string]string{
+		asJPEG(t, 200, 200)[:2000]: "cut short", asPNG(t, 200, 200)[:100]: "cut short", "": "not a readable", string(huge): "120 megapixels",
+	} {
+		path := files.Write(t, filepath.Join(t.TempDir(), "a.jpg"), content)
+		err := ReadPhoto(path, new(camera.Frame))
+		require.ErrorContains(t, err, path)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func writeRGBD(t testing.TB, frames int) (string, camera.Frame) {
+	dir := t.TempDir()
+	w, err := NewWriter(dir)
+	require.NoError(t, err)
+	f := camera.Frame{Lens: camera.IdealLens(640, 480, 1)}
+	f.Resize(640, 480, true)
+	for i := range f.Depth {
+		f.Depth[i], f.BGR[3*i] = uint16(i), uint8(i)
+	}
+	for i := range frames {
+		f.Time = time.Duration(i) * 40 * time.Millisecond
+		require.NoError(t, w.Write(&f, nil, nil))
+	}
+	require.NoError(t, w.Close())
+	return dir, f
+}
+
+func TestRGBDFolderReadsBackWithoutAllocating(t *testing.T) {
+	dir, want := writeRGBD(t, 4)
+	folder, err := OpenFolder(dir, 30)
+	require.NoError(t, err)
+	var got camera.Frame
+	require.Zero(t, testing.AllocsPerRun(3, func() { err = folder.Read(&got) }))
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+	_, err = NewWriter(dir)
+	require.ErrorContains(t, err, "not empty")
+}
+
+func TestBadRGBDFolders(t *testing.T) {
+	for _, c := range []struct{ file, content, want string }{
+		{"times.txt", "0\n0\n", "times.txt:2: 0 is not later"},
+		{"times.txt", "0\n0,04\n", "times.txt:2"},
+		{"times.txt", "0\n", "1 times for 2 frames"},
+		{"color/000002.png", asPNG(t, 640, 480), "has no image of the same name"},
+		{"color/000000.png", asPNG(t, 320, 240), "the calibration is for 640x480"},
+		{"depth/000000.png", asPNG(t, 640, 480), "expected a 16-bit depth image"},
+		{"depth.yaml", "image_width: 1", "depth.yaml"},
+	} {
+		dir, _ := writeRGBD(t, 2)
+		files.Write(t, filepath.Join(dir, c.file), c.content)
+		folder, err := OpenFolder(dir, 30)
+		if err == nil {
+			err = folder.Load(0, new(camera.Frame))
+		}
+		require.ErrorContains(t, err, c.want)
+	}
+}
+
+func writeVideo(t *testing.T, frames int) string {
+	path := filepath.Join(t.TempDir(), "a.avi")
+	w, err := gocv.VideoWriterFile(path, "MJPG", 25, 64, 48, true)
+	require.NoError(t, err)
+	picture := gocv.NewMatWithSize(48, 64, gocv.MatTypeCV8UC3)
+	defer picture.Close()
+	for range frames {
+		gocv.RandU(&picture, gocv.Scalar{}, gocv.NewScalar(255, 255, 255, 0))
+		require.NoError(t, w.Write(picture))
+	}
+	require.NoError(t, w.Close())
+	return path
+}
+
+func TestVideoFile(t *testing.T) {
+	path := writeVideo(t, 40)
+	play := func() (count int, err error) {
+		v, err := OpenFile(path, 30)
+		require.NoError(t, err)
+		defer v.Close()
+		var f camera.Frame
+		for ; ; count++ {
+			if err := v.Read(&f); err != nil {
+				return count, err
+			}
+			require.Equal(t, time.Duration(count)*40*time.Millisecond, f.Time)
+		}
+	}
+	count, err := play()
+	require.Equal(t, []any{40, io.EOF}, []any{count, err})
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(path, info.Size()/2))
+	_, err = play()
+	require.ErrorContains(t, err, "a.avi: the video is cut short")
+}
+
+const testPattern = "videotestsrc pattern=blue num-buffers=%d ! video/x-raw,format=BGR,width=%d,height=%d ! appsink sync=false"
+
+func TestGStreamerCamera(t *testing.T) {
+	c, err := OpenPipeline(fmt.Sprintf(testPattern, 5, 62, 48), func() time.Duration { return time.Second }, 30*time.Millisecond)
+	require.NoError(t, err)
+	defer c.Close()
+	var f camera.Frame
+	require.Zero(t, testing.AllocsPerRun(4, func() { err = c.Read(&f) }))
+	require.NoError(t, err)
+	require.Equal(t, []any{62, 970 * time.Millisecond, []uint8{255, 0, 0}}, []any{f.Width, f.Time, f.BGR[len(f.BGR)-3:]})
+	require.ErrorContains(t, c.Read(&f), "stopped sending frames")
+}
+
+func TestMissingCameras(t *testing.T) {
+	_, err := OpenPipeline("nosuchsrc ! appsink", nil, 0)
+	require.ErrorContains(t, err, "nosuchsrc ! appsink: GStreamer cannot start")
+	_, err = OpenDevice(filepath.Join(t.TempDir(), "video9"), 640, 480, 30, nil, 0)
+	require.ErrorContains(t, err, "video9: no such file")
+	_, err = OpenDevice(os.DevNull, 640, 480, 30, nil, 0)
+	require.ErrorContains(t, err, "not a V4L2 colour camera")
+}
+
+func BenchmarkCapture1080p(b *testing.B) {
+	c, err := OpenPipeline(fmt.Sprintf(testPattern, -1, 1920, 1080)+" max-buffers=2", camera.SystemClock(), 0)
+	require.NoError(b, err)
+	defer c.Close()
+	var f camera.Frame
+	require.NoError(b, c.Read(&f))
+	for b.Loop() {
+		err = c.Read(&f)
+	}
+	require.NoError(b, err)
+}

@@ -1,0 +1,127 @@
+package models
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/pluckd/pluckd/accel"
+	"github.com/pluckd/pluckd/accel/onnxtest"
+	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/camera/geom"
+	"github.com/pluckd/pluckd/models/fruit"
+	"github.com/pluckd/pluckd/models/weights"
+)
+
+var onCPU = accel.Options{Provider: accel.CPU}
+
+func blank(width, height int) *camera.Frame {
+	var f camera.Frame
+	f.Resize(width, height, false)
+	return &f
+}
+
+func stock(output []int64, values []float32, metadata map[string]string) onnxtest.Model {
+	return onnxtest.Model{InputType: onnxtest.Float32, Input: []int64{1, 3, 64, 64}, Output: output, Values: values, Metadata: metadata}
+}
+
+// classic has two classes, so that its six rows could be mistaken for the other layouts' six columns.
+func classic(score float32) onnxtest.Model {
+	cells := [][6]float32{{20, 30, 10, 8, 0.1, score}, {20.5, 30, 10, 8, 0, 0.6}, {50, 40, 4, 4, 0.2, 0}}
+	values := make([]float32, 6*8)
+	for i, cell := range cells {
+		for row, v := range cell {
+			values[row*8+i] = v
+		}
+	}
+	return stock([]int64{1, 6, 8}, values, map[string]string{"names": `{0: 'sound', 1: "it's bruised"}`, "task": "detect"})
+}
+
+func find(t *testing.T, m onnxtest.Model) (*Networks, fruit.Found, error) {
+	n, err := Open(Spec{Crop: Peach, Detector: m.File(t), Accel: onCPU})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, n.Close()) })
+	var found fruit.Found
+	return n, found, n.Find(blank(128, 64), n.MinScore(), &found)
+}
+
+func TestStockLayoutsGiveTheSameBox(t *testing.T) {
+	rows, names := []float32{15, 26, 25, 34, 0.75, 1, 48, 38, 52, 42, 0.2, 0}, classic(0).Metadata["names"]
+	for name, m := range map[string]onnxtest.Model{
+		"classic":    classic(0.75),
+		"end to end": stock([]int64{1, 300, 6}, rows, map[string]string{"names": names, "end2end": "True"}),
+		"nms":        stock([]int64{1, 300, 6}, rows, map[string]string{"names": names, "end2end": "False", "args": "{'batch': 1, 'nms': True}"}),
+	} {
+		n, found, err := find(t, m)
+		require.NoError(t, err, name)
+		require.NoError(t, n.Find(blank(128, 64), n.MinScore(), &found))
+		require.Equal(t, []string{"sound", "it's bruised"}, n.Classes(), name)
+		require.Equal(t, []fruit.Detection{{Box: geom.Box{X1: 30, Y1: 20, X2: 50, Y2: 36}, Score: 0.75, Class: 1}}, found.Detections, name)
+	}
+}
+
+func TestOutputThatIsNotAScoreIsAnError(t *testing.T) {
+	for _, score := range []float64{math.NaN(), math.Inf(1), 7} {
+		_, _, err := find(t, classic(float32(score)))
+		require.ErrorIs(t, err, errNotNumbers)
+	}
+}
+
+func TestWrongModelsAreRefusedWithExpectedAndFound(t *testing.T) {
+	change := func(edit func(*onnxtest.Model)) string {
+		m := classic(1)
+		edit(&m)
+		return m.File(t)
+	}
+	cut := filepath.Join(t.TempDir(), "cut.onnx")
+	require.NoError(t, os.WriteFile(cut, weights.Shipped["peach.onnx"][:1<<20], 0o666))
+	for file, want := range map[string]string{
+		change(func(m *onnxtest.Model) { m.Metadata["task"] = "segment" }):   `found one for the task "segment"`,
+		change(func(m *onnxtest.Model) { m.Input[2] = -1 }):                  "found float32 [1 3 -1 64]",
+		change(func(m *onnxtest.Model) { m.InputType = onnxtest.Float16 }):   "half=False",
+		change(func(m *onnxtest.Model) { m.Output = []int64{1, 1000} }):      "found float32 [1 1000]",
+		change(func(m *onnxtest.Model) { m.Output = []int64{1, 25200, 6} }):  "found float32 [1 25200 6] and 2 class names",
+		change(func(m *onnxtest.Model) { m.Metadata["names"] = "{0: 'a'}" }): "and 1 class names",
+		cut:              "not an ONNX model",
+		cut + ".missing": "no such file",
+	} {
+		_, err := Open(Spec{Crop: Peach, Detector: file, Accel: onCPU})
+		require.ErrorContains(t, err, file)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestLetterboxKeepsPlacesAndColours(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := blank(rapid.IntRange(40, 300).Draw(t, "width"), rapid.IntRange(40, 300).Draw(t, "height"))
+		for i := range f.BGR {
+			f.BGR[i] = [...]uint8{51, 102, 255}[i%3]
+		}
+		session := &accel.Session{Floats: make([]float32, 3*96*64)}
+		b := newLetterbox(&layout{width: 96, height: 64}, session)
+		require.NoError(t, b.fill(f))
+		middle := 32*96 + 48
+		require.Equal(t, []float32{1, 0.4, 0.2}, []float32{session.Floats[middle], session.Floats[96*64+middle], session.Floats[2*96*64+middle]})
+		if b.inner.Min.X+b.inner.Min.Y > 0 {
+			require.Equal(t, float32(padding)/255, session.Floats[0])
+		}
+		inner := geom.Box{X1: float64(b.inner.Min.X), Y1: float64(b.inner.Min.Y), X2: float64(b.inner.Max.X), Y2: float64(b.inner.Max.Y)}
+		require.InDelta(t, 1, b.toFrame(inner).IoU(geom.Box{X2: float64(f.Width), Y2: float64(f.Height)}), 1e-9)
+	})
+}
+
+func TestSelfCheckCatchesAnEngineThatDiffers(t *testing.T) {
+	open := func(m onnxtest.Model) *Networks {
+		n, _, _ := find(t, m)
+		return n
+	}
+	reference := open(classic(0.9))
+	check := func(m onnxtest.Model) error { return reference.layout.selfCheck(open(m).session, reference.session) }
+	require.NoError(t, check(classic(0.88)))
+	require.ErrorContains(t, check(stock([]int64{1, 6, 8}, nil, nil)), "misses a box")
+	require.ErrorIs(t, check(classic(float32(math.NaN()))), errNotNumbers)
+}

@@ -1,0 +1,85 @@
+package models
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pluckd/pluckd/models/fruit"
+	"github.com/pluckd/pluckd/models/weights"
+)
+
+func openShipped(t testing.TB, spec Spec) *Networks {
+	spec.Accel = onCPU
+	n, err := Open(spec)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, n.Close()) })
+	return n
+}
+
+func TestShippedModelsSeeTheKnownFrame(t *testing.T) {
+	frame, err := knownFrame()
+	require.NoError(t, err)
+	for _, crop := range []string{Peach, Chili} {
+		var small, full fruit.Found
+		n := openShipped(t, Spec{Crop: crop})
+		require.Equal(t, []string{crop}, n.Classes())
+		require.Zero(t, testing.AllocsPerRun(1, func() { err = n.Find(frame, n.MinScore(), &small) }))
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, len(small.Detections), 3, crop)
+
+		// The files that a GPU runs must find the same.
+		file := func(name string) string {
+			path := filepath.Join(t.TempDir(), name)
+			require.NoError(t, os.WriteFile(path, weights.Shipped[name], 0o666))
+			return path
+		}
+		n = openShipped(t, Spec{Crop: crop, Detector: file(crop + ".onnx"), Segmenter: file("parts.onnx")})
+		require.NoError(t, n.Find(frame, n.MinScore(), &full))
+		require.InDelta(t, len(small.Detections), len(full.Detections), 2, crop)
+		require.NoError(t, n.layout.selfCheck(n.session, n.session))
+	}
+}
+
+func TestShippedSegmenterMarksPeelAndCap(t *testing.T) {
+	frame, err := knownFrame()
+	require.NoError(t, err)
+	s := openShipped(t, Spec{Crop: Chili}).segmenter
+	var found fruit.Found
+	for len(found.Detections) <= s.batch { // more than one batch
+		found.Detections = append(found.Detections, knownChilies...)
+	}
+	require.NoError(t, s.segment(s.session, frame, &found))
+	for _, m := range found.Masks {
+		require.Contains(t, m.Parts, fruit.Peel)
+		require.Contains(t, m.Parts, fruit.Cap)
+		require.Greater(t, m.HintX, 0.3, "both point to the right")
+	}
+	require.NoError(t, s.selfCheck(s.session, s.session))
+}
+
+func TestShippedWeightsStayUnder40MB(t *testing.T) {
+	total := 0
+	for _, data := range weights.Shipped {
+		total += len(data)
+	}
+	require.Less(t, total, 40_000_000)
+}
+
+func BenchmarkInfer(b *testing.B) {
+	frame, err := knownFrame()
+	require.NoError(b, err)
+	for _, crop := range []string{Peach, Chili} {
+		b.Run(crop, func(b *testing.B) {
+			n := openShipped(b, Spec{Crop: crop})
+			var found fruit.Found
+			require.NoError(b, n.Find(frame, n.MinScore(), &found))
+			for b.Loop() {
+				err = n.Find(frame, n.MinScore(), &found)
+			}
+			require.NoError(b, err)
+		})
+	}
+}

@@ -1,0 +1,90 @@
+"""The command line. `make train` sets it up and calls it."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import cv2
+import torch
+from torch import distributed
+
+from . import detector, segmenter
+from .fit import Schedule
+from .labels import DataError
+
+_DEFAULTS = {
+    "peach": {"size": 640, "turned": 0.2, "batch": 16, "epochs": 30},
+    "chili": {"size": 448, "turned": 0.7, "batch": 16, "epochs": 100},
+    "parts": {"batch": 64, "epochs": 200, "rendered": 0.5},
+}
+_SHIPPED = Path(__file__).parents[2] / "weights"
+
+
+def _side(text: str) -> int:
+    if not text.isdigit() or int(text) % 32 or not 64 <= int(text) <= 4096:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a multiple of 32 from 64 to 4096")
+    return int(text)
+
+
+def _shape(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    return _side(width), _side(height)
+
+
+def parse(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("pluckd-train", description="Trains a network, and exports it for pluckd.")
+    add = parser.add_argument
+    add("model", choices=_DEFAULTS, help="peach is YOLO-PEM, chili is PAE-YOLO, parts is the peel and cap segmenter")
+    add("data", type=Path, help="the labelled photos")
+    add("out", type=Path, help="the run's folder; a run that is there resumes")
+    add("--start", default="shipped", help="'shipped' (the default), 'scratch', or an ONNX file of this trainer's")
+    add("--epochs", type=float)
+    add("--batch", type=int, help="of all ranks together")
+    add("--rate", type=float, help="0.007 from scratch, 0.002 to fine-tune")
+    add("--seed", type=int, default=0)
+    add("--rendered", type=float, default=0, help="the share of crops with rendered fruit")
+    add("--switches", help="the paper's changes to make: any of PEM for peach or ED for chili, or 'none'")
+    add("--size", type=_side, help="the longer side that photos are scaled to")
+    add("--shape", type=_shape, metavar="WxH", help="the exported input, if not a square of that size")
+    add("--crop", type=_side, default=256, help="the side of a training crop")
+    add("--turned", type=float, help="the share of crops turned by quarter turns")
+    add("--narrow-epochs", type=float, default=0, help="train this long at half the width first, which is faster")
+    add("--backgrounds", type=Path, help="photos of foliage without the crop, to render fruit over")
+    add("--class-name", help="renames a dataset's only class")
+    add("--min-score", type=float, help="the model's threshold, in place of the one with the best F1 on val")
+    parser.set_defaults(**_DEFAULTS[parser.parse_args(argv).model])
+    args = parser.parse_args(argv)
+    args.start = {"shipped": _SHIPPED / f"{args.model}.onnx", "scratch": None}.get(args.start, Path(args.start))
+    args.rate = args.rate or (0.002 if args.start else 0.007)
+    if not (0 <= args.narrow_epochs < args.epochs and args.batch > 1 and 0 <= args.rendered <= 1):
+        parser.error("expected --narrow-epochs below --epochs, --batch of 2 or more, and --rendered from 0 to 1")
+    return args
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = parse(argv)
+    cv2.setNumThreads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(args.seed)
+    if "RANK" in os.environ:
+        if torch.cuda.is_available():
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    try:
+        task = segmenter if args.model == "parts" else detector
+        task.train(args, Schedule(args.epochs, args.batch, args.rate, args.seed))
+    except (DataError, ValueError, OSError) as error:
+        print(f"pluckd-train: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("pluckd-train: interrupted; the same command resumes from the last minute's checkpoint", file=sys.stderr)
+        return 1
+    finally:
+        if distributed.is_initialized():
+            distributed.destroy_process_group()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
