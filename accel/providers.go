@@ -1,8 +1,10 @@
 package accel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 
 	ort "github.com/yalue/onnxruntime_go"
 )
@@ -28,8 +30,10 @@ func sessionOptions(m *Model, o Options, cache *engineCache) (*ort.SessionOption
 	if err != nil {
 		return nil, err
 	}
+	// Left to itself the runtime pins a thread to every core, whatever share of them this process was given.
+	threads := cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	// Idle workers stop spinning when a run ends, so that the other stages get the cores.
-	err = errors.Join(options.SetIntraOpNumThreads(o.Threads), options.AddSessionConfigEntry("session.force_spinning_stop", "1"))
+	err = errors.Join(options.SetIntraOpNumThreads(threads), options.AddSessionConfigEntry("session.force_spinning_stop", "1"))
 	if err == nil {
 		err = appendProviders(options, m, o.Provider, cache)
 	}

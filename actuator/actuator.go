@@ -147,6 +147,9 @@ func (a *Actuator) update(now time.Duration) {
 		}
 		a.events(event.Event{Time: now, Kind: event.State, State: state, Reason: a.gate.reason})
 	}
+	if a.link != nil {
+		a.link.Lamp = a.gate.lamp()
+	}
 	if a.gate.armed != wasArmed {
 		a.news(News{Kind: Gate, Time: now, Armed: a.gate.armed})
 	}
@@ -173,6 +176,16 @@ func (a *Actuator) readEncoder(now time.Duration) {
 		a.encoderTold = now
 		a.news(News{Kind: Travelled, Time: now, Motion: a.motion})
 	}
+}
+
+func (g *gate) lamp() serial.Lamp {
+	switch {
+	case g.armed:
+		return serial.Armed
+	case g.healthy:
+		return serial.Ready
+	}
+	return serial.NotReady
 }
 
 // listened reports whether the planner is running. While it is not, news that merely repeats would pile up.

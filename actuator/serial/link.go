@@ -37,6 +37,8 @@ type Report struct {
 // The controller acts only on a command that carries its own boot number and its next sequence number, and then
 // moves that number on. So a repeat cannot act twice, and neither can one that outlives a restart.
 type Link struct {
+	Lamp Lamp // what the controller is told of the gate
+
 	port    Port
 	timeout time.Duration
 	report  func(now time.Duration, r Report)
@@ -66,7 +68,7 @@ const (
 
 // NewLink returns a link that gives a command timeout to end. It calls report from within its methods.
 func NewLink(port Port, timeout time.Duration, report func(time.Duration, Report)) *Link {
-	return &Link{port: port, timeout: timeout, report: report, sentAt: -time.Hour}
+	return &Link{Lamp: NotReady, port: port, timeout: timeout, report: report, sentAt: -time.Hour}
 }
 
 // State returns the controller's last heartbeat, and whether that is recent.
@@ -117,7 +119,7 @@ func (l *Link) transmit(now time.Duration) {
 	case picking:
 		send(l.port, "%s %d %d %s", wordPick, l.state.Boot, l.seq, l.target.format())
 	case idle:
-		send(l.port, wordBeat)
+		send(l.port, "%s %s", wordBeat, l.Lamp)
 	}
 }
 

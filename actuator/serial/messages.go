@@ -72,3 +72,13 @@ func (f *fields) state() State {
 	s.Position, s.Degrees = f.vec(), f.vec()
 	return s
 }
+
+// Lamp is the gate's state, for the controller to show its operator.
+type Lamp string
+
+// The states.
+const (
+	NotReady Lamp = "fault"
+	Ready    Lamp = "ready" // all is well, and the enable switch must go from off to on
+	Armed    Lamp = "armed"
+)

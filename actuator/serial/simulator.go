@@ -17,7 +17,7 @@ type Simulator struct {
 	port            Port
 	reader          lineReader
 	heardAt, toldAt time.Duration
-	stoppedAt       time.Duration
+	lamp            Lamp
 	seq             uint32 // of the last command acted on
 	last            *Target
 	result          string // the word that answers that command now
@@ -71,7 +71,11 @@ func (s *Simulator) answer(word string, seq uint32) {
 
 func (s *Simulator) receive(now time.Duration, f *fields) {
 	s.heardAt = now
-	word, boot, seq := f.word(), f.count(), f.count()
+	word := f.word()
+	if word == wordBeat {
+		s.lamp = Lamp(f.word())
+	}
+	boot, seq := f.count(), f.count()
 	if word == wordStop && s.State.ArmMoving {
 		s.end(wordStopped)
 	}
@@ -80,7 +84,6 @@ func (s *Simulator) receive(now time.Duration, f *fields) {
 	}
 	switch target := f.target(); {
 	case word == wordStop:
-		s.stoppedAt = now
 		s.State.Next = max(s.State.Next, seq+1)
 		s.answer(wordStopped, seq)
 	case word != wordPick || f.err != nil:

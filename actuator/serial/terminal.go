@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// enableAfter is how long the simulated operator waits, once pluckd speaks, before each turn of the enable switch.
-const enableAfter = time.Second
+// turnEvery is how long the simulated operator leaves the enable switch in one position.
+const turnEvery = 500 * time.Millisecond
 
 // Terminal is a Simulator behind a pseudo-terminal, which pluckd opens like any serial port.
 type Terminal struct {
@@ -39,18 +39,17 @@ func OpenTerminal() (*Terminal, error) {
 	return &Terminal{NewSimulator(stream, 1+rand.Uint32N(1<<31)), far.Name(), stream, far}, nil
 }
 
-// Serve runs the controller on real time until ctx ends, and then closes the terminal. Its operator turns the
-// enable switch off at a stop or a silence, and on again a second later.
+// Serve runs the controller on real time until ctx ends, and then closes the terminal. Its operator works the
+// enable switch for as long as pluckd says that it is ready.
 func (t *Terminal) Serve(ctx context.Context) (err error) {
 	start, ticker := time.Now(), time.NewTicker(2*time.Millisecond)
 	defer ticker.Stop()
-	for quietAt := time.Duration(0); err == nil && ctx.Err() == nil; <-ticker.C {
+	for turnedAt := time.Duration(0); err == nil && ctx.Err() == nil; <-ticker.C {
 		now := time.Since(start)
 		err = t.Step(now)
-		if t.heardAt == 0 || now-t.heardAt > silence || t.stoppedAt > quietAt {
-			quietAt = now
+		if t.lamp == Ready && now-turnedAt > turnEvery {
+			t.State.Enabled, t.lamp, turnedAt = !t.State.Enabled, NotReady, now
 		}
-		t.State.Enabled = now-quietAt > enableAfter
 	}
 	return errors.Join(err, t.stream.Close(), t.far.Close())
 }

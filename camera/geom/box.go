@@ -25,9 +25,12 @@ func (b Box) Intersect(o Box) Box {
 	return Box{max(b.X1, o.X1), max(b.Y1, o.Y1), min(b.X2, o.X2), min(b.Y2, o.Y2)}
 }
 
+// Overlaps reports whether b and o share any area.
+func (b Box) Overlaps(o Box) bool { return o.X1 < b.X2 && b.X1 < o.X2 && o.Y1 < b.Y2 && b.Y1 < o.Y2 }
+
 // IoU returns the intersection over the union.
 func (b Box) IoU(o Box) float64 {
-	if b.X2 <= o.X1 || o.X2 <= b.X1 || b.Y2 <= o.Y1 || o.Y2 <= b.Y1 {
+	if !b.Overlaps(o) {
 		return 0
 	}
 	common := b.Intersect(o).Area()

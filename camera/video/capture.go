@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"gocv.io/x/gocv"
@@ -55,12 +58,26 @@ type File struct {
 	count        int
 }
 
+var videoExtensions = []string{".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".mjpeg", ".h264", ".h265"}
+
 // OpenFile opens a video. If it does not state its frame rate, that is fps.
 func OpenFile(path string, fps float64) (*File, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	c, err := openCapture(path, gocv.VideoCaptureAny, "not a video that OpenCV can read")
+	// Left to guess, FFmpeg plays text files and playlists, and takes a relative name with a colon for an address.
+	if !slices.Contains(videoExtensions, strings.ToLower(filepath.Ext(path))) {
+		return nil, fmt.Errorf("%s: not a photo, nor a video (%s)", path, strings.Join(videoExtensions, " "))
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	api := gocv.VideoCaptureFFmpeg
+	if !gocv.VideoRegistry.HasBackend(api) {
+		api = gocv.VideoCaptureGstreamer
+	}
+	c, err := openCapture(path, api, "not a video that OpenCV can read")
 	if err != nil {
 		return nil, err
 	}

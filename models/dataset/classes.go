@@ -12,12 +12,9 @@ import (
 	"github.com/pluckd/pluckd/config/text"
 )
 
-// classNames come from data.yaml, else LabelImg's classes.txt, else the XML files themselves.
-func classNames(description string, labelFiles []string) (names []string, err error) {
-	if exists(description) {
-		return namesInYAML(description)
-	}
-	for _, dir := range []string{filepath.Dir(description), filepath.Dir(labelFiles[0])} {
+// classNames come from LabelImg's classes.txt, else the XML files themselves.
+func classNames(root string, labelFiles []string) (names []string, err error) {
+	for _, dir := range []string{root, filepath.Dir(labelFiles[0])} {
 		if path := filepath.Join(dir, "classes.txt"); exists(path) {
 			source, err := text.Read(path)
 			for _, line := range text.Lines(source) {
@@ -44,20 +41,28 @@ func classNames(description string, labelFiles []string) (names []string, err er
 	return names, nil
 }
 
-func namesInYAML(path string) ([]string, error) {
+// description is a data.yaml.
+type description struct {
+	Val   string
+	Names yaml.Node
+	names []string
+}
+
+func readDescription(path string) (d description, err error) {
+	if !exists(path) {
+		return d, nil
+	}
 	source, err := text.Read(path)
 	if err != nil {
-		return nil, err
+		return d, err
 	}
-	var file struct{ Names yaml.Node }
-	if err := yaml.Unmarshal([]byte(source), &file); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if err = yaml.Unmarshal([]byte(source), &d); err == nil {
+		d.names, err = ParseNames(&d.Names)
 	}
-	names, err := ParseNames(&file.Names)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return names, nil
+	return d, err
 }
 
 // ParseNames reads class names that are given as a list, or numbered from 0.

@@ -33,7 +33,11 @@ func Open(path string) (*Set, error) {
 	} else if !info.IsDir() {
 		root, description = filepath.Dir(path), path
 	}
-	dir, err := valFolder(root)
+	described, err := readDescription(description)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := valFolder(root, described.Val)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +60,9 @@ func Open(path string) (*Set, error) {
 		return nil, fmt.Errorf("%s: no photo has a .txt or .xml label file of the same name, beside it or under labels/", dir)
 	}
 	s.nameSubsets(dir)
-	s.Classes, err = classNames(description, labelFiles)
+	if s.Classes = described.names; len(s.Classes) == 0 {
+		s.Classes, err = classNames(root, labelFiles)
+	}
 	return s, err
 }
 
@@ -65,11 +71,23 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func valFolder(root string) (string, error) {
+// valFolder prefers what data.yaml states. That is often a path on another machine, so the usual names follow it.
+func valFolder(root, stated string) (string, error) {
+	if dir := strings.ReplaceAll(stated, `\`, "/"); stated != "" {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(root, dir)
+		}
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			return dir, nil
+		}
+	}
 	for _, name := range []string{"images/val", "val", "images/valid", "valid"} {
 		if dir := filepath.Join(root, name); exists(dir) {
 			return dir, nil
 		}
+	}
+	if stated != "" {
+		return "", fmt.Errorf("%s: the val split that its description names, %q, is not a folder here", root, stated)
 	}
 	if exists(filepath.Join(root, "images/train")) || exists(filepath.Join(root, "train")) {
 		return "", fmt.Errorf("%s: has a train split but no val split; expected images/val", root)

@@ -28,6 +28,7 @@ func TestLayoutsAndSpellingsGiveTheSameLabels(t *testing.T) {
 		"yolo":        {"images/val/a.jpg": "", "labels/val/a.txt": yolo, "images/train/0.jpg": "", "data.yaml": "names:\n  0: peach\n"},
 		"roboflow":    {"valid/images/a.rf.1.JPG": "", "valid/labels/a.rf.1.txt": yolo, "data.yaml": "names: ['peach']\n"},
 		"notepad":     {"a.png": "", "a.txt": "\ufeff\r\n0\t0.25  0.5 0.25 5e-1 \r\n\r\n", "classes.txt": "peach\r\n", "Thumbs.db": "", "._a.png": ""},
+		"stated":      {"a/0.jpg": "", "b/a.jpg": "", "b/a.txt": yolo, "data.yaml": "train: a\nval: b\n"},
 		"labelimg":    {"a.jpeg": "", "a.xml": voc},
 		"pascal":      {"JPEGImages/a.jpg": "", "Annotations/a.xml": voc},
 		"voc, mirror": {"images/val/a.jpg": "", "labels/val/a.xml": voc},

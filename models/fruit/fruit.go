@@ -26,15 +26,28 @@ func SortByScore(found []Detection) {
 // Suppress is non-maximum suppression on detections sorted by score. It drops, in place, each that overlaps a
 // surer one of its class by more than maxIoU.
 func Suppress(sorted []Detection, maxIoU float64) []Detection {
+	return suppress(sorted, func(a, b *Detection) bool { return a.Class == b.Class && a.Box.IoU(b.Box) > maxIoU })
+}
+
+// Distinct leaves one box for each fruit, whatever its class. Besides near copies it drops a box that nests with a
+// surer one: a part of a fruit, or one box around two.
+func Distinct(sorted []Detection) []Detection {
+	return suppress(sorted, func(a, b *Detection) bool {
+		return a.Box.IoU(b.Box) > 0.5 || a.Box.Intersect(b.Box).Area() > 0.75*min(a.Box.Area(), b.Box.Area())
+	})
+}
+
+func suppress(sorted []Detection, same func(a, b *Detection) bool) []Detection {
 	kept := sorted[:0]
 next:
-	for _, d := range sorted {
+	for n := range sorted {
+		d := &sorted[n]
 		for i := range kept {
-			if kept[i].Class == d.Class && kept[i].Box.IoU(d.Box) > maxIoU {
+			if k := &kept[i]; k.Box.Overlaps(d.Box) && same(k, d) {
 				continue next
 			}
 		}
-		if kept = append(kept, d); len(kept) == MaxDetections {
+		if kept = append(kept, *d); len(kept) == MaxDetections {
 			break
 		}
 	}

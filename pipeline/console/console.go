@@ -2,6 +2,7 @@
 package console
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -32,18 +33,28 @@ type Bar struct{ bar *progressbar.ProgressBar }
 // Progress starts a bar of so many steps; of unknown length, if that is less than one. Where no terminal shows it,
 // it is a line every few seconds, so that it does not flood a log.
 func (c Console) Progress(what string, steps int) Bar {
-	every := 5 * time.Second
+	every, to := 5*time.Second, io.Writer(asLines{c.Err})
 	if file, ok := c.Err.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		every = 100 * time.Millisecond
+		every, to = 100*time.Millisecond, file
 	}
 	if steps < 1 {
 		steps = -1
 	}
 	return Bar{progressbar.NewOptions(steps,
-		progressbar.OptionSetWriter(c.Err), progressbar.OptionSetDescription(what), progressbar.OptionThrottle(every),
+		progressbar.OptionSetWriter(to), progressbar.OptionSetDescription(what), progressbar.OptionThrottle(every),
 		progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetWidth(30), progressbar.OptionSetVisibility(steps != 1),
 		progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0),
 	)}
+}
+
+// asLines turns each redrawing of a bar into a line of its own.
+type asLines struct{ io.Writer }
+
+func (w asLines) Write(drawn []byte) (n int, err error) {
+	if line := bytes.TrimSpace(drawn); len(line) > 0 {
+		_, err = fmt.Fprintf(w.Writer, "%s\n", line)
+	}
+	return len(drawn), err
 }
 
 // Step counts one step. A bar that cannot be drawn is no reason to stop, so none of these reports an error.

@@ -141,7 +141,7 @@ func play(ctx context.Context, out console.Console, o pipeline.Options, open fun
 	}
 	stats, err := pipeline.Run(ctx, o)
 	if tally != nil {
-		fmt.Fprint(out.Err, "\r", tally)
+		fmt.Fprint(out.Err, tally)
 	}
 	slog.Info("stopped", "frames", stats.Frames, "dropped_frames", stats.DroppedFrames, "dropped_events", stats.DroppedEvents)
 	return errors.Join(err, outErr)

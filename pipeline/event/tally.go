@@ -32,7 +32,7 @@ type SizeClass struct {
 func (t *Tally) String() string {
 	var b strings.Builder
 	row := func(name string, count int) {
-		fmt.Fprintf(&b, "  %-44s %6d", name, count)
+		fmt.Fprintf(&b, "  %-58s %5d", name, count)
 		if t.PerMetre != nil {
 			fmt.Fprintf(&b, " %7.1f a metre", float64(count)/t.Metres)
 		}
@@ -46,7 +46,7 @@ func (t *Tally) String() string {
 		row("skipped: "+reason, t.Skipped[reason])
 	}
 	for _, size := range t.Sizes {
-		fmt.Fprintf(&b, "  %-44s %6d, %d removed\n", fmt.Sprintf("%d to %d mm across", size.From, size.From+SizeStep), size.Seen, size.Removed)
+		fmt.Fprintf(&b, "  %-58s %5d, %d removed\n", fmt.Sprintf("%d to %d mm across", size.From, size.From+SizeStep), size.Seen, size.Removed)
 	}
 	return b.String()
 }

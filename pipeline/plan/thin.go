@@ -20,8 +20,6 @@ const (
 	minSightings = 3
 	// FaintShare is the share of the model's threshold from which a box is protected as a possible fruit.
 	FaintShare = 0.5
-	// duplicateIoU is the overlap from which two boxes are one fruit.
-	duplicateIoU = 0.5
 	// remembered is how far behind the last lane fruit is remembered, in millimetres, in case the platform reverses.
 	remembered = 1500
 )
@@ -99,7 +97,7 @@ func (p *Thinner) See(now time.Duration, f *camera.Frame, found *fruit.Found) {
 		return
 	}
 	p.sightings = p.sightings[:0]
-	distinct := fruit.Suppress(found.Detections, duplicateIoU)
+	distinct := fruit.Distinct(found.Detections)
 	for i := range distinct {
 		p.sightings = append(p.sightings, pose.Round(f, distinct, i, p.config.Camera.WorkingDistance.MM()))
 	}

@@ -63,7 +63,7 @@ func surface(f *camera.Frame, all []fruit.Detection, own int) float64 {
 	b := all[own].Box
 	shared, reach := make([]geom.Box, 0, 8), 0.28
 	for i := range all {
-		if o := &all[i].Box; i != own && o.X1 < b.X2 && b.X1 < o.X2 && o.Y1 < b.Y2 && b.Y1 < o.Y2 && len(shared) < cap(shared) && o.IoU(b) < sameFruitIoU {
+		if o := &all[i].Box; i != own && o.Overlaps(b) && len(shared) < cap(shared) && o.IoU(b) < sameFruitIoU {
 			shared, reach = append(shared, *o), 0.38
 		}
 	}

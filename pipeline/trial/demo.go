@@ -58,7 +58,7 @@ func (d *Demo) Run(ctx context.Context, out console.Console) error {
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}
-	fmt.Fprintf(out.Err, "\r%vThe picture is %s\n", tally, picture)
+	fmt.Fprintf(out.Err, "%vThe picture is %s\n", tally, picture)
 	if d.JSON {
 		return out.JSON(score)
 	}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from .labels import DataError, class_names, label_file, read_labels
+from .labels import DataError, class_names, description, label_file, read_labels
 
 _PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
 _VAL_EVERY = 5
@@ -36,10 +36,13 @@ def splits(root: Path) -> tuple[list[Path], list[Path]]:
     """The train and the val photos. Without split folders, the last fifth is `val`."""
 
     def split(*names: str) -> list[Path]:
+        stated = description(root).get(names[0])
+        if isinstance(stated, str) and (root / stated).is_dir():
+            return photo_paths(root / stated)
         return [p for name in names for folder in (root / "images" / name, root / name) for p in photo_paths(folder)]
 
     train, val = split("train"), split("val", "valid")
-    if not val:
+    if not val or set(val) & set(train):
         # Neighbouring photos look alike, so one block is held out, not every fifth photo.
         paths = train or photo_paths(root)
         held = max(1, len(paths) // _VAL_EVERY)

@@ -1,6 +1,7 @@
 """The two label formats, and the files that name their classes."""
 
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import yaml
@@ -23,13 +24,21 @@ def label_file(photo: Path) -> Path | None:
     return next((file for file in candidates if file.is_file()), None)
 
 
+def description(root: Path) -> dict[str, Any]:
+    """What the folder's data.yaml says, if it has one."""
+    file = root / "data.yaml"
+    try:
+        return dict(yaml.safe_load(file.read_bytes())) if file.is_file() else {}
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise DataError(f"{file}: expected keys such as train, val and names ({error})") from error
+
+
 def class_names(root: Path, files: list[Path]) -> list[str]:
     """From data.yaml, else LabelImg's classes.txt, else the XML files' own names, else one class."""
-    if (root / "data.yaml").is_file():
+    if names := description(root).get("names"):
         try:
-            names = yaml.safe_load((root / "data.yaml").read_bytes())["names"]
             return [str(names[i]) for i in range(len(names))]
-        except (yaml.YAMLError, KeyError, TypeError) as error:
+        except (KeyError, TypeError) as error:
             raise DataError(f"{root / 'data.yaml'}: expected `names`, numbered from 0 ({error})") from error
     for listing in (root / "classes.txt", files[0].with_name("classes.txt")):
         if listing.is_file():

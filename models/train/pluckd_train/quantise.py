@@ -22,9 +22,14 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(({INPUT: pixels} for pixels in self.inputs), None)
 
 
-def _stays_float(node: onnx.NodeProto) -> bool:
-    """Box decoding needs more than 256 levels, and so do the small statistics inside attention."""
-    return not node.name.startswith("/net/") or ("/units." in node.name and ".1/" in node.name.split("/units.")[-1])
+def _float_nodes(graph: onnx.GraphProto) -> list[str]:
+    """What needs more than 256 levels: box decoding, attention's statistics and DCNv3's sampling positions."""
+    names = [node.name for node in graph.node]
+    # EMA and DCNv3 are known by a layer that only they have.
+    blocks = tuple(
+        name[: name.index(layer) + 1] for name in names for layer in ("/strips/", "/guide/") if layer in name
+    )
+    return [name for name in names if not name.startswith("/net/") or name.startswith(blocks)]
 
 
 def quantise(proto: onnx.ModelProto, inputs: Iterable[NDArray[np.uint8]]) -> onnx.ModelProto:
@@ -43,7 +48,7 @@ def quantise(proto: onnx.ModelProto, inputs: Iterable[NDArray[np.uint8]]) -> onn
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # 8-bit weights overflow on x86 processors without VNNI
-            nodes_to_exclude=[node.name for node in onnx.load(folded).graph.node if _stays_float(node)],
+            nodes_to_exclude=_float_nodes(onnx.load(folded).graph),
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
         )
         logging.disable(logging.NOTSET)

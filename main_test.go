@@ -1,0 +1,198 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pluckd/pluckd/pipeline/console"
+	"github.com/pluckd/pluckd/pipeline/trial"
+	"github.com/pluckd/pluckd/testdata/files"
+)
+
+// asDaemon makes the test binary act as pluckd, for the tests that need a process of its own.
+const asDaemon = "PLUCKD_TEST_AS_DAEMON"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asDaemon) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func pluckd(t *testing.T, wantStatus int, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, errOut bytes.Buffer
+	status := run(t.Context(), args, console.Console{Out: &out, Err: &errOut})
+	require.Equal(t, wantStatus, status, errOut.String())
+	return out.String(), errOut.String()
+}
+
+func decode[T any](t *testing.T, wantStatus int, args ...string) (value T) {
+	t.Helper()
+	out, _ := pluckd(t, wantStatus, args...)
+	require.NoError(t, json.Unmarshal([]byte(out), &value))
+	return value
+}
+
+// start runs pluckd as a process, and returns its output's lines and a function that ends it as systemd does.
+func start(t *testing.T, args ...string) (lines *bufio.Scanner, terminate func()) {
+	command := exec.CommandContext(t.Context(), os.Args[0], args...)
+	command.Env, command.Dir = append(os.Environ(), asDaemon+"=1"), t.TempDir()
+	out, err := command.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, command.Start())
+	lines = bufio.NewScanner(out)
+	return lines, func() {
+		require.NoError(t, command.Process.Signal(syscall.SIGTERM))
+		for lines.Scan() {
+			t.Log(lines.Text())
+		}
+		require.NoError(t, command.Wait())
+	}
+}
+
+func await(t *testing.T, lines *bufio.Scanner, text string) {
+	t.Helper()
+	for lines.Scan() {
+		if strings.Contains(lines.Text(), text) {
+			return
+		}
+	}
+	t.Fatalf("the output ended without %s", text)
+}
+
+func configFile(t *testing.T, format string, args ...any) string {
+	return files.Write(t, filepath.Join(t.TempDir(), "pluckd.toml"), fmt.Sprintf(format, args...))
+}
+
+func TestDemoThin(t *testing.T) {
+	picture := filepath.Join(t.TempDir(), "row.jpg")
+	score := decode[trial.ThinScore](t, done, "demo", "thin", "--json", "--seed", "20", "--picture", picture)
+	require.Zero(t, score.KeepersHit)
+	require.GreaterOrEqual(t, score.Due, max(30, score.Surplus/2))
+	require.Greater(t, float64(score.Removed), 0.85*float64(score.Due))
+	require.FileExists(t, picture)
+}
+
+func TestDemoPick(t *testing.T) {
+	score := decode[trial.PickScore](t, done, "demo", "pick", "--json", "--picture", filepath.Join(t.TempDir(), "plant.jpg"))
+	require.Equal(t, []int{0, 0, score.Commands}, []int{score.Backwards, score.PickedTwice, score.Acked})
+	require.Greater(t, score.Picked, score.CapVisible/2)
+}
+
+func TestTwoReplaysFireAndGiveTheSameBytes(t *testing.T) {
+	row := filepath.Join(t.TempDir(), "row")
+	pluckd(t, done, "sim", row, "--speed", "1m/s", "--frames", "32")
+	first, _ := pluckd(t, done, "replay", row, "--config", "config/thin.toml")
+	second, _ := pluckd(t, done, "replay", row, "--config", configFile(t, "model.threads = 1"))
+	require.Contains(t, first, `"event":"fire"`)
+	require.Equal(t, first, second)
+	counted, _ := pluckd(t, done, "replay", row, "--config", configFile(t, "[travel]\nsource = 'encoder'\npin_a = 'A'\npin_b = 'B'"))
+	require.Contains(t, counted, `"event":"fire"`)
+
+	last := filepath.Join(row, "color", "000031.png")
+	require.NoError(t, os.Truncate(last, 5000))
+	out, message := pluckd(t, failed, "replay", row, "--config", "config/thin.toml")
+	require.Empty(t, out, "a damaged recording fires nothing")
+	require.Contains(t, message, last+": the file is cut short")
+}
+
+func TestADrivePastPhotosMovesTheLabelsWithThePixels(t *testing.T) {
+	photos, drive := filepath.Join(t.TempDir(), "photos"), filepath.Join(t.TempDir(), "drive")
+	known, err := os.ReadFile("models/weights/known.jpg")
+	require.NoError(t, err)
+	for _, name := range []string{"a", "b"} {
+		files.Write(t, filepath.Join(photos, name+".jpg"), string(known))
+		files.Write(t, filepath.Join(photos, name+".txt"), "0 0.9 0.5 0.0625 0.0625")
+	}
+	pluckd(t, done, "sim", "--photos", photos, drive, "--frames", "4")
+	truth, err := os.ReadFile(filepath.Join(drive, "truth.jsonl"))
+	require.NoError(t, err)
+	require.Contains(t, string(truth), `{"file":"000003.png","fruits":[{"id":0,"box":[508,300,548,340],"position_mm":[130,0,400],"diameter_mm":25}]}`)
+}
+
+func TestDetectGoesOnPastABadPicture(t *testing.T) {
+	bad, drawn := files.Write(t, filepath.Join(t.TempDir(), "bad.jpg"), "not a photo"), t.TempDir()
+	line := decode[struct {
+		Width  int
+		Fruits []map[string]any
+	}](t, failed, "detect", bad, "models/weights/known.jpg", "--crop", "chili", "--draw", drawn)
+	require.Equal(t, 640, line.Width)
+	require.Contains(t, line.Fruits[0], "axis_px")
+	require.NotContains(t, line.Fruits[0], "position_mm")
+	require.FileExists(t, filepath.Join(drawn, "known.jpg"))
+}
+
+func TestEvalScoresBothPoseMethods(t *testing.T) {
+	plants := filepath.Join(t.TempDir(), "plants")
+	pluckd(t, done, "sim", plants, "--scene", "poses", "--frames", "3")
+	for _, masks := range [][]string{{"--given-masks"}, nil} {
+		scores := decode[map[string]map[string]map[string]float64](t, done, append([]string{"eval", plants, "--crop", "chili", "--json"}, masks...)...)
+		require.Greater(t, scores["robust"]["all"]["posed"], 0.6)
+		require.Less(t, scores["robust"]["all"]["mean_error_deg"], min(10, scores["paper"]["all"]["mean_error_deg"]))
+	}
+}
+
+func TestTheDaemonArmsOnALiveCameraAndStopsInOrder(t *testing.T) {
+	lines, terminate := start(t, "run", "--config", configFile(t, `safety.max_frame_age = "5s"
+camera.source = "videotestsrc is-live=true pattern=snow ! video/x-raw,format=BGR ! appsink drop=true max-buffers=1"`))
+	await(t, lines, `"state":"armed"`)
+	terminate()
+}
+
+func TestARigPicksThroughARealSerialPort(t *testing.T) {
+	plant := filepath.Join(t.TempDir(), "plant")
+	pluckd(t, done, "sim", plant, "--scene", "pick", "--frames", "50")
+	armLines, stopArm := start(t, "sim-arm", "--takes", "100ms")
+	require.True(t, armLines.Scan())
+	settings := configFile(t, "job = 'pick'\ntool.outputs = 'real'\nsafety.max_frame_age = '5s'\narm.port = %q", armLines.Text())
+	lines, terminate := start(t, "replay", plant, "--hardware", "--config", settings)
+	await(t, lines, `"event":"done"`)
+	terminate()
+	stopArm()
+}
+
+func TestRefusalsNameTheCause(t *testing.T) {
+	known := "models/weights/known.jpg"
+	for _, c := range []struct {
+		status int
+		want   string
+		args   []string
+	}{
+		{badUsage, "--crop", []string{"detect", known}},
+		{badUsage, "out of range", []string{"detect", known, "--crop", "peach", "--min-score", "25"}},
+		{badUsage, "would overwrite", []string{"detect", known, "--crop", "peach", "--draw", "models/weights"}},
+		{badUsage, "pluckd.toml:1: jab", []string{"check", configFile(t, "jab = 1")}},
+		{badUsage, "would strip the trees", []string{"check", configFile(t, "thin.always_remove = ['peach']")}},
+		{badUsage, "--hardware needs", []string{"replay", ".", "--hardware", "--config", "config/thin.toml"}},
+		{failed, "known.jpg: not an ONNX model", []string{"detect", known, "--crop", "peach", "--model", known}},
+		{failed, "/dev/video99", []string{"run", "--config", configFile(t, "camera.source = '/dev/video99'")}},
+	} {
+		out, message := pluckd(t, c.status, c.args...)
+		require.Empty(t, out)
+		require.Contains(t, message, c.want)
+	}
+}
+
+func TestAMissingRuntimeIsNamed(t *testing.T) {
+	command := exec.CommandContext(t.Context(), os.Args[0], "prepare", "config/thin.toml")
+	command.Env = append(os.Environ(), asDaemon+"=1", "PLUCKD_ONNXRUNTIME=/nowhere/libonnxruntime.so")
+	message, _ := command.CombinedOutput()
+	require.Equal(t, failed, command.ProcessState.ExitCode())
+	require.Contains(t, string(message), "cannot load ONNX Runtime from /nowhere/libonnxruntime.so")
+}
+
+func TestCheckGivesTheHighestSpeed(t *testing.T) {
+	out, _ := pluckd(t, done, "check", configFile(t, "lanes.recovery = '42ms'"))
+	require.Contains(t, out, "highest speed: 0.5m/s at 30 frames a second, limited by a lane's pulse and recovery")
+}
