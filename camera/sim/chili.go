@@ -51,7 +51,8 @@ func (c *Chili) spine(u float64) geom.Vec {
 }
 
 func (c *Chili) radius(u float64) float64 {
-	share := 1 - 0.4*math.Pow(1-u/c.widest, 2)
+	shoulder := 1 - u/c.widest
+	share := 1 - 0.4*shoulder*shoulder
 	if u > c.widest {
 		share = 1 - 0.93*math.Pow((u-c.widest)/(1-c.widest), c.fall)
 	}

@@ -25,7 +25,10 @@ type body struct {
 	doubt  geom.Vec // how far it may be from there when the tool acts
 }
 
-func (b body) touches(o body) bool { return b.centre.Distance(o.centre) < 1.1*(b.radius+o.radius) }
+func (b body) touches(o body) bool {
+	gap, reach := b.centre.Sub(o.centre), 1.1*(b.radius+o.radius)
+	return gap.Dot(gap) < reach*reach
+}
 
 // ahead returns how much farther the platform must go before a place on the camera's x axis is level with x.
 func (d *desk) ahead(x float64, place config.Action) float64 {

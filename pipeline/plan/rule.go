@@ -135,12 +135,15 @@ func (p *Thinner) keeperOf(t *peach) *peach {
 		reach *= 2 // its group: it goes only if its shoot keeps a fruit this near
 	}
 	var keeper *peach
-	for _, o := range p.row.Near(t.Position.X, reach+2*t.Radius) {
-		gap := o.Position.Sub(t.Position)
-		if o == t || o.Note.fate > kept || gap.Dot(gap) > (reach+2*t.Radius)*(reach+2*t.Radius) || !p.outranks(o, t, weak) || !p.rivals(t, o, reach) {
+	own, farthest := p.shootOf(t), reach+2*t.Radius
+	for _, o := range p.row.Near(t.Position.X, farthest) {
+		if o.Note.fate > kept || (o.Diameter < nearlyEqual*t.Diameter && !weak) || o == t {
 			continue
 		}
-		if o.Note.fate == kept || p.keeperOf(o) == nil {
+		if gap := o.Position.Sub(t.Position); gap.Dot(gap) > farthest*farthest || !shoot.Could(own, p.shootOf(o), gap, t.Radius+o.Radius) {
+			continue
+		}
+		if p.outranks(o, t, weak) && p.rivals(t, o, reach) && (o.Note.fate == kept || p.keeperOf(o) == nil) {
 			keeper = o
 			break
 		}
@@ -170,11 +173,14 @@ func (p *Thinner) rivals(a, b *peach, reach float64) bool {
 		// Two tracks in one place are one fruit.
 		return a.Position.Distance(b.Position) > 0.3*(a.Diameter+b.Diameter) && p.config.Thin.Doubles != config.KeepBoth
 	}
-	distance, same := p.wood.Apart(p.onShoot(a), p.onShoot(b))
+	onShoot := func(t *peach) shoot.Fruit {
+		return shoot.Fruit{Centre: t.Position, Radius: t.Radius, Line: *p.shootOf(t)}
+	}
+	distance, same := p.wood.Apart(onShoot(a), onShoot(b))
 	return same && distance < reach
 }
 
-func (p *Thinner) onShoot(t *peach) shoot.Fruit {
+func (p *Thinner) shootOf(t *peach) *shoot.Line {
 	const anotherLook = 100 // mm of travel
 	if n := &t.Note; !n.shootSought || (math.Abs(p.fix.Camera.X-n.shootFrom) > anotherLook && t.Missed == 0) {
 		if n.shoot = p.wood.Find(t.Position, t.Radius); !n.shoot.Known() && p.wood.Bare(t.Position, t.Radius) {
@@ -182,22 +188,26 @@ func (p *Thinner) onShoot(t *peach) shoot.Fruit {
 		}
 		n.shootFrom, n.shootSought = p.fix.Camera.X, true
 	}
-	return shoot.Fruit{Centre: t.Position, Radius: t.Radius, Line: t.Note.shoot}
+	return &t.Note.shoot
 }
 
 // inLine infers a hidden shoot from a fruit's two nearest neighbours, if the three are in a row.
 func (p *Thinner) inLine(t *peach) shoot.Line {
 	spacing := p.config.Thin.Spacing.MM()
-	places, distances := [2]geom.Vec{}, [2]float64{2 * spacing, 2 * spacing}
-	for _, o := range p.row.Near(t.Position.X, 2*spacing) {
-		if d := o.Position.Distance(t.Position); d < distances[1] && o != t && o.Sure >= minSightings {
-			if places[1], distances[1] = o.Position, d; d < distances[0] {
-				places[0], places[1], distances[0], distances[1] = places[1], places[0], distances[1], distances[0]
+	for reach := 2 * t.Diameter; ; reach *= 2 { // outward, so that a crowd costs no more than a sparse row
+		reach = min(reach, 2*spacing)
+		places, squares := [2]geom.Vec{}, [2]float64{reach * reach, reach * reach}
+		for _, o := range p.row.Near(t.Position.X, reach) {
+			if gap := o.Position.Sub(t.Position); gap.Dot(gap) < squares[1] && o != t && o.Sure >= minSightings {
+				if places[1], squares[1] = o.Position, gap.Dot(gap); squares[1] < squares[0] {
+					places[0], places[1], squares[0], squares[1] = places[1], places[0], squares[1], squares[0]
+				}
 			}
 		}
+		if squares[1] < reach*reach && squares[0] <= spacing*spacing {
+			return shoot.Through(t.Position, places[0], places[1], t.Radius/2)
+		} else if reach == 2*spacing {
+			return shoot.Line{}
+		}
 	}
-	if distances[0] > spacing || distances[1] == 2*spacing {
-		return shoot.Line{}
-	}
-	return shoot.Through(t.Position, places[0], places[1], t.Radius/2)
 }

@@ -35,11 +35,13 @@ func (p *Thinner) body(t *peach) body {
 	return b
 }
 
-// protectedNear returns the fruit around a target that no tool may touch.
-func (p *Thinner) protectedNear(target *peach) []body {
+// protectedNear returns the fruit that no tool may touch, around a target and up to height above or below it.
+func (p *Thinner) protectedNear(target *peach, height float64) []body {
 	p.others = p.others[:0]
 	for _, t := range p.row.Near(target.Position.X, neighbourhood) {
-		if t.Note.fate.protected() && !t.Stray() {
+		// No doubt that body gives a fruit with depth comes near this margin.
+		margin := 2*t.Radius + 4*(t.Scatter.Y+p.sway) + drift*remembered + p.fix.Bounce
+		if (math.Abs(t.Position.Y-target.Position.Y) < height+margin || !t.HasDepth) && t.Note.fate.protected() && !t.Stray() {
 			p.others = append(p.others, p.body(t))
 		}
 	}
@@ -53,7 +55,8 @@ func (p *Thinner) workLanes() {
 		first = max(first, p.fix.Motion.Distance+p.config.Forward()*lane.X.MM()+p.lead(lane.Action)+decideEarly)
 	}
 	nearest := math.Inf(1)
-	for _, t := range p.row.Tracks {
+	about := p.row.Near(p.fix.Camera.X, p.behind+remembered/3)
+	for _, t := range about {
 		if t.Sure >= minSightings && t.HasDepth {
 			nearest = min(nearest, t.Position.Z)
 		}
@@ -63,7 +66,7 @@ func (p *Thinner) workLanes() {
 			}
 		}
 	}
-	for _, t := range p.row.Tracks {
+	for _, t := range about {
 		if t.Note.fate == surplus && p.fix.Motion.Speed > 0 {
 			p.shoot(t, nearest)
 		}
@@ -75,7 +78,7 @@ func (p *Thinner) shoot(t *peach, nearest float64) {
 	// The neighbours are looked at only when a lane is about to pass, by when they are all decided.
 	shot, due, reason := p.aim(target, nil, nearest)
 	if due {
-		shot, due, reason = p.aim(target, p.protectedNear(t), nearest)
+		shot, due, reason = p.aim(target, p.protectedNear(t, p.widest+t.Radius+p.config.Tool.Clearance.MM()), nearest)
 	}
 	if reason != "" {
 		p.skip(t, missed, reason)
@@ -127,7 +130,7 @@ func (p *Thinner) target(t *peach) serial.Target {
 // closes on its own fruit only, so one that merely touches the target from the side or from behind is safe.
 func (p *Thinner) obstructed(t *peach) bool {
 	approach := t.Position.Sub(p.fix.Camera).Unit()
-	for _, o := range p.protectedNear(t) {
+	for _, o := range p.protectedNear(t, math.Inf(1)) {
 		gap := o.centre.Sub(t.Position)
 		aside, behind := gap.Across(approach).Norm(), gap.Dot(approach)
 		if behind < -t.Radius && aside < p.arm.Radius.MM()+o.radius+p.config.Tool.Clearance.MM()+max(o.doubt.X, o.doubt.Y) {

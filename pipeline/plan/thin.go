@@ -22,6 +22,8 @@ const (
 	FaintShare = 0.5
 	// remembered is how far behind the last lane fruit is remembered, in millimetres, in case the platform reverses.
 	remembered = 1500
+	// forgetInSteps is how much farther the platform goes before they are swept up.
+	forgetInSteps = 100
 )
 
 const reasonTravelLost = "travel unknown"
@@ -44,7 +46,9 @@ type Thinner struct {
 	row       *track.Row[notes]
 	wood      *shoot.Wood
 	minScore  float64
-	condemned []bool // by class
+	condemned []bool  // by class
+	behind    float64 // how far the last lane trails
+	widest    float64 // of the lanes
 
 	sightings []pose.Sighting
 	others    []body
@@ -59,13 +63,14 @@ type Thinner struct {
 // NewThinner returns a planner for a model with the given classes and threshold.
 func NewThinner(c *config.Config, classes []string, minScore float64, out Output) *Thinner {
 	distance := c.Camera.WorkingDistance.MM()
-	farthest := 2 * distance
+	farthest, behind, widest := 2*distance, 0.0, 0.0
 	for _, lane := range c.Lanes {
 		farthest = max(farthest, lane.Far.MM()+c.Thin.Spacing.MM())
+		behind, widest = max(behind, math.Abs(lane.X.MM())), max(widest, lane.Width.MM())
 	}
 	return &Thinner{
 		desk: newDesk(c, out), row: track.NewRow[notes](distance), wood: shoot.NewWood(distance, farthest),
-		minScore: minScore, condemned: named(c.Thin.AlwaysRemove, classes), forgotten: math.Inf(-1),
+		minScore: minScore, condemned: named(c.Thin.AlwaysRemove, classes), forgotten: math.Inf(-1), behind: behind, widest: widest,
 		sightings: make([]pose.Sighting, 0, fruit.MaxDetections), others: make([]body, 0, fruit.MaxDetections),
 	}
 }
@@ -113,13 +118,12 @@ func (p *Thinner) plan() {
 	} else {
 		p.workLanes()
 	}
-	behind := 0.0
-	for _, lane := range p.config.Lanes {
-		behind = max(behind, math.Abs(lane.X.MM()))
+	if len(p.row.Near(p.fix.Camera.X, p.behind+remembered+forgetInSteps)) == len(p.row.Tracks) {
+		return
 	}
 	p.row.Retire(func(t *peach) bool {
 		along := p.config.Forward() * t.Position.X
-		far := math.Abs(along-p.fix.Motion.Distance) > behind+remembered && t.Note.fate != sent
+		far := math.Abs(along-p.fix.Motion.Distance) > p.behind+remembered && t.Note.fate != sent
 		if far {
 			p.count(t)
 			if t.Note.fate != open && along < p.fix.Motion.Distance {

@@ -219,9 +219,15 @@ func BenchmarkPoseStage(b *testing.B) {
 	}
 	p := NewThinner(config.Default(config.JobThin), []string{"peach"}, 0.5, Output{func(actuator.Order) {}, func(event.Event) {}})
 	var found fruit.Found
-	for n := 0; b.Loop(); n++ {
+	see := func(n int) {
 		i := min(n%198, 198-n%198)
 		frames[i].Time, found.Detections = time.Duration(n)*time.Second/30, append(found.Detections[:0], boxes[i]...)
 		p.See(frames[i].Time, &frames[i], &found)
+	}
+	for n := range 200 {
+		see(n)
+	}
+	for n := 200; b.Loop(); n++ {
+		see(n)
 	}
 }

@@ -59,7 +59,8 @@ func (f *fit) fitTaper(capEnd int, hidden [2]bool, upright float64) (mean taper)
 			}
 			p.radius = gw / gg
 			length := ends[1] - ends[0]
-			misfit := (ww - gw*p.radius) / float64(len(widths)) / math.Pow(bumpiness*p.radius+0.2*f.region[0].Step, 2)
+			noise := bumpiness*p.radius + 0.2*f.region[0].Step
+			misfit := (ww - gw*p.radius) / float64(len(widths)) / (noise * noise)
 			shape := math.Log(length/upright/p.radius/slenderness) / slendernessSpread
 			// Heavy tails, as a crooked fruit fits neither way round.
 			weight := math.Pow(1+misfit/4, -stretches*min(1, float64(len(widths))/sliceCount*shown/length*1.5)-1) * math.Exp(-shape*shape/2)

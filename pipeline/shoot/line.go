@@ -13,6 +13,7 @@ const (
 	stalk       = 9.0  // mm: how far a shoot's middle may be from the skin of its fruit
 	thickness   = 7.0  // mm: how far bark may lie from the shoot's middle, sway included
 	minShown    = 36.0 // mm of shoot that must have been seen
+	cluster     = 2.5  // diameters across a cluster on one spur
 	maxBend     = 30 * math.Pi / 180
 )
 
@@ -147,6 +148,20 @@ type Fruit struct {
 	Line   Line
 }
 
+// Could is a quick test that passes every pair of fruit that touch or share a shoot. Gap joins their centres, and
+// radii is the sum of theirs.
+func Could(a, b *Line, gap geom.Vec, radii float64) bool {
+	if !a.Known() {
+		a = b
+	}
+	if !a.Known() {
+		return gap.Dot(gap) < cluster*cluster*radii*radii
+	}
+	along := gap.Dot(a.Direction)
+	aside := radii + 2*stalk + 0.35*math.Abs(along) // half the greatest bend, and Apart's tolerance
+	return gap.Dot(gap)-along*along < aside*aside
+}
+
 // Apart returns the distance between two fruit along their shoot. It returns false unless they are surely on one.
 func (w *Wood) Apart(a, b Fruit) (distance float64, same bool) {
 	if !a.Line.Known() || (b.Line.Seen && !a.Line.Seen) {
@@ -163,10 +178,10 @@ func (w *Wood) Apart(a, b Fruit) (distance float64, same bool) {
 	case a.Line.Known():
 		chord := b.Centre.Sub(a.Line.Foot)
 		along := chord.Dot(a.Line.Direction)
-		same = chord.Across(a.Line.Direction).Norm() < b.Radius+stalk
+		same = chord.Dot(chord)-along*along < (b.Radius+stalk)*(b.Radius+stalk)
 		return math.Abs(along), same && (!a.Line.Seen || w.Joins(a.Line.Foot, a.Line.Foot.Add(a.Line.Direction.Scale(along))))
 	}
 	// With no wood to go by, only a cluster is surely on one spur.
 	distance = a.Centre.Distance(b.Centre)
-	return distance, distance < 2.5*(a.Radius+b.Radius) && math.Abs(a.Centre.Z-b.Centre.Z) < a.Radius+b.Radius
+	return distance, distance < cluster*(a.Radius+b.Radius) && math.Abs(a.Centre.Z-b.Centre.Z) < a.Radius+b.Radius
 }

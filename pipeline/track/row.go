@@ -27,18 +27,19 @@ type Row[N any] struct {
 	cameras  [2 * ghostMisses]geom.Vec // where the last frames were taken
 	frames   int
 
-	inView []expected[N]
-	cells  [gridSide * gridSide]int32 // the first of each cell's chain in inView, counted from 1
-	pairs  []pair
-	used   []bool
+	inView      []expected[N]
+	cells       [gridSide * gridSide]int32 // the first of each cell's chain in inView, counted from 1
+	pairs, sole []pair
+	used        []bool
 }
 
 // expected is where a track should appear, on the plane z = 1.
 type expected[N any] struct {
-	track *Track[N]
-	x, y  float64
-	next  int32
-	taken bool
+	track  *Track[N]
+	x, y   float64
+	next   int32
+	claims int32
+	taken  bool
 }
 
 type pair struct {
@@ -51,7 +52,7 @@ func NewRow[N any](workingDistance float64) *Row[N] {
 	const room = 1024
 	r := &Row[N]{
 		distance: workingDistance, Tracks: make([]*Track[N], 0, room), free: make([]*Track[N], room),
-		inView: make([]expected[N], 0, room), pairs: make([]pair, 0, room), used: make([]bool, 0, room),
+		inView: make([]expected[N], 0, room), pairs: make([]pair, 0, room), sole: make([]pair, 0, room), used: make([]bool, 0, room),
 	}
 	store := make([]Track[N], room)
 	for i := range store {
@@ -64,22 +65,17 @@ func NewRow[N any](workingDistance float64) *Row[N] {
 // minScore up. Only tracks that pinned rejects may be dropped as stray.
 func (r *Row[N]) Update(sightings []pose.Sighting, camera geom.Vec, view geom.Box, minScore float64, pinned func(*Track[N]) bool) {
 	r.predict(camera, view)
-	r.pairs = r.pairs[:0]
-	for i := range sightings {
-		r.propose(int32(i), &sightings[i], view)
-	}
-	slices.SortFunc(r.pairs, func(a, b pair) int { return cmp.Compare(a.cost, b.cost) })
 	r.used = slices.Grow(r.used[:0], len(sightings))[:len(sightings)]
 	clear(r.used)
-	for _, p := range r.pairs {
+	for _, p := range r.candidates(sightings, view) {
 		if e := &r.inView[p.expected]; !e.taken && !r.used[p.sighting] {
 			e.taken, r.used[p.sighting] = true, true
 			e.track.absorb(&sightings[p.sighting], camera, sightings[p.sighting].Score >= minScore)
 		}
 	}
-	r.Retire(func(t *Track[N]) bool {
-		return t.Stray() && (t.Missed >= 2*ghostMisses || !t.inView) && !pinned(t)
-	})
+	if r.frames%ghostMisses == 0 {
+		r.Retire(func(t *Track[N]) bool { return t.Stray() && (t.Missed >= 2*ghostMisses || !t.inView) && !pinned(t) })
+	}
 	for i := range sightings {
 		if !r.used[i] && len(r.Tracks) < maxTracks {
 			t := r.start()
@@ -117,7 +113,7 @@ func beyond(p geom.Vec, view geom.Box) float64 {
 }
 
 func cell(value, low, high float64) int {
-	return int(max(0, min((value-low)/(high-low)*gridSide, gridSide-1)))
+	return max(0, min(int((value-low)/(high-low)*gridSide), gridSide-1))
 }
 
 func (r *Row[N]) predict(camera geom.Vec, view geom.Box) {
@@ -139,12 +135,36 @@ func (r *Row[N]) predict(camera geom.Vec, view geom.Box) {
 	}
 }
 
+// candidates returns the pairs of track and sighting, in the order in which they are to be taken.
+func (r *Row[N]) candidates(sightings []pose.Sighting, view geom.Box) []pair {
+	r.pairs = r.pairs[:0]
+	for i := range sightings {
+		r.propose(int32(i), &sightings[i], view)
+	}
+	// The pairs go cheapest first. Only those that share a track or a sighting need sorting for that.
+	contested := r.pairs[:0]
+	r.sole = r.sole[:0]
+	for i, last := 0, int32(-1); i < len(r.pairs); i++ {
+		p := r.pairs[i]
+		if r.inView[p.expected].claims > 1 || p.sighting == last || (i+1 < len(r.pairs) && r.pairs[i+1].sighting == p.sighting) {
+			contested = append(contested, p)
+		} else {
+			r.sole = append(r.sole, p)
+		}
+		last = p.sighting
+	}
+	slices.SortFunc(contested, func(a, b pair) int { return cmp.Compare(a.cost, b.cost) })
+	return append(contested, r.sole...)
+}
+
 // propose pairs a sighting with every track that it could be of.
 func (r *Row[N]) propose(i int32, s *pose.Sighting, view geom.Box) {
 	const gate = 0.75 // of the fruit's extent
 	reach := gate * s.Extent
-	for row := cell(s.Ray.Y-reach, view.Y1, view.Y2); row <= cell(s.Ray.Y+reach, view.Y1, view.Y2); row++ {
-		for column := cell(s.Ray.X-reach, view.X1, view.X2); column <= cell(s.Ray.X+reach, view.X1, view.X2); column++ {
+	top, bottom := cell(s.Ray.Y-reach, view.Y1, view.Y2), cell(s.Ray.Y+reach, view.Y1, view.Y2)
+	left, right := cell(s.Ray.X-reach, view.X1, view.X2), cell(s.Ray.X+reach, view.X1, view.X2)
+	for row := top; row <= bottom; row++ {
+		for column := left; column <= right; column++ {
 			for next := r.cells[row*gridSide+column]; next > 0; next = r.inView[next-1].next {
 				e := &r.inView[next-1]
 				dx, dy := e.x-s.Ray.X, e.y-s.Ray.Y
@@ -160,6 +180,7 @@ func (r *Row[N]) propose(i int32, s *pose.Sighting, view geom.Box) {
 				}
 				// A proven track comes before one that a stray box began.
 				if cost < 1.5 {
+					e.claims++
 					r.pairs = append(r.pairs, pair{float32(cost + 0.3/float64(t.Sightings)), next - 1, i})
 				}
 			}

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
 from torch import distributed
 
@@ -65,6 +66,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 def main(argv: list[str] | None = None) -> int:
     args = parse(argv)
     cv2.setNumThreads(1)
+    np.finfo(np.float32), np.finfo(np.float64)  # NumPy warns if it first measures these with denormals off
     torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
     if "RANK" in os.environ:

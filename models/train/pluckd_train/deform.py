@@ -28,15 +28,16 @@ class DCNv3(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         _, channels, h, w = map(int, x.shape)
         guide = functional.gelu(self.guide_norm(self.guide(x).permute(0, 2, 3, 1))).permute(0, 3, 1, 2)
-        offsets = self.offsets(guide).float().reshape(-1, TAPS, 2, h * w).transpose(2, 3)
+        offsets = self.offsets(guide).float().reshape(-1, TAPS, 2, h * w).transpose(2, 3).reshape(-1, TAPS * h, w, 2)
         weights = self.weights(guide).reshape(-1, 1, TAPS, h * w).softmax(2)
 
+        # The taps' resting places are added by row and by column, which keeps the constants in the file small.
         # Sampling gives zeros outside the map, which is all that the original's padding does.
-        ys, xs = torch.meshgrid(torch.arange(h, device=x.device), torch.arange(w, device=x.device), indexing="ij")
-        taps = torch.tensor([[[dx + 0.5, dy + 0.5]] for dx in (-1, 0, 1) for dy in (-1, 0, 1)], device=x.device)
-        to_unit = torch.tensor([2 / w, 2 / h], device=x.device)
-        grid = offsets * to_unit + ((torch.stack([xs, ys], 2).view(-1, 2) + taps) * to_unit - 1)
+        rows = [[[dx, y + dy + 0.5]] for dx in (-1, 0, 1) for dy in (-1, 0, 1) for y in range(h)]
+        columns = [[column + 0.5, 0] for column in range(w)]
+        to_unit = offsets.new_tensor([2 / w, 2 / h])
+        grid = offsets * to_unit + offsets.new_tensor(rows) * to_unit + (offsets.new_tensor(columns) * to_unit - 1)
         values = self.values(x).reshape(-1, channels // GROUPS, h, w)
-        sampled = functional.grid_sample(values, grid, align_corners=False)
+        sampled = functional.grid_sample(values, grid, align_corners=False).view(-1, channels // GROUPS, TAPS, h * w)
         out: Tensor = self.output((sampled * weights).sum(2).view(-1, channels, h, w))
         return out
