@@ -18,8 +18,8 @@ const (
 	// The noise of a slice's depth in millimetres at 250 mm. It grows with the square of the distance.
 	depthNoise = 1.0
 	// Each clue to which end is the cap counts this much, as log odds.
-	capClue, coverClue, hintClue, maxTaperClue = 7.0, 2.5, 5.0, 4.0
-	maxTilt                                    = 75 * math.Pi / 180
+	capClue, coverClue, maxTaperClue, seenTwice = 7.0, 2.5, 4.0, 0.15
+	maxTilt                                     = 75 * math.Pi / 180
 )
 
 // robust fits a bent, tapered rod to the outline and to all the depth that can be trusted.
@@ -59,12 +59,7 @@ func (f *fit) robust(frame *camera.Frame, r region) Chili {
 	}
 
 	tapers := [2]taper{f.fitTaper(0, hidden, upright), f.fitTaper(1, hidden, upright)}
-	odds := max(-maxTaperClue, min(tapers[0].evidence-tapers[1].evidence, maxTaperClue)) + hintClue*hint.Dot(f.along)
-	if f.capShare >= minCapShare {
-		odds += capClue * max(-1, min(4*f.peelAt.Sub(f.capAt).Dot(f.along)/(f.ends[1]-f.ends[0]), 1))
-	} else if hidden[0] != hidden[1] { // the cap would show at a free end
-		odds += coverClue * (2*truth(hidden[0]) - 1)
-	}
+	odds := f.capOdds(tapers[0].evidence-tapers[1].evidence, hint, hidden)
 	capEnd := int(truth(odds < 0))
 	shape := tapers[capEnd]
 	middle = f.middleLine(&shape)
@@ -89,6 +84,23 @@ func (f *fit) robust(frame *camera.Frame, r region) Chili {
 		c.Skip = SkipEndOn
 	}
 	return c
+}
+
+// capOdds returns the log odds that the cap is at the axis's low end.
+func (f *fit) capOdds(taper float64, hint geom.Vec, hidden [2]bool) float64 {
+	within := func(x, limit float64) float64 { return max(-limit, min(x, limit)) }
+	odds := within(taper, maxTaperClue)
+	if f.capShare >= minCapShare {
+		odds += capClue * within(4*f.peelAt.Sub(f.capAt).Dot(f.along)/(f.ends[1]-f.ends[0]), 1)
+	}
+	if hint != (geom.Vec{}) {
+		// The segmenter drew that cap and that outline, so they add little to its own view, whose length is 2p - 1.
+		odds = odds*seenTwice + 2*math.Atanh(within(hint.Dot(f.along), 0.98))
+	}
+	if f.capShare < minCapShare && hidden[0] != hidden[1] { // the cap would show at a free end
+		odds += coverClue * (2*truth(hidden[0]) - 1)
+	}
+	return odds
 }
 
 func truth(b bool) float64 {

@@ -47,14 +47,20 @@ func (c *Chilies[N]) Update(looks []Look) {
 		c.Tracks[i].Missed++
 	}
 	for _, look := range looks {
-		nearest, least := -1, max(10, 0.3*look.Length)
+		nearest, least, repeat := -1, max(10, 0.3*look.Length), false
 		for i := range c.Tracks {
 			t := &c.Tracks[i]
 			// Side by side, chilies are much closer than their lengths are uncertain.
 			gap := look.Centre.Sub(t.Centre)
-			if d := math.Hypot(gap.Dot(t.Axis), 2*gap.Across(t.Axis).Norm()); d < least && t.Missed > 0 {
+			aside := gap.Across(t.Axis).Norm()
+			if d := math.Hypot(gap.Dot(t.Axis), 2*aside); d < least && t.Missed > 0 {
 				nearest, least = i, d
 			}
+			// Two fruit cannot be in one place, so this is a second box on one that the frame has already shown.
+			repeat = repeat || (t.Missed == 0 && aside < t.Diameter/2 && gap.Norm() < t.Length/2)
+		}
+		if repeat {
+			continue
 		}
 		if nearest >= 0 {
 			c.Tracks[nearest].absorb(look)
