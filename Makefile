@@ -17,6 +17,7 @@ run: build
 
 # The race detector slows rendering tenfold, so it runs on the packages that have goroutines.
 test test-gpu-runtime figures: export PLUCKD_ONNXRUNTIME := $(CURDIR)/$(RUNTIME)
+test: export RAPID_SEED ?= 1
 test: build
 	go test ./...
 	go test -race ./accel ./actuator/... ./pipeline ./pipeline/ring

@@ -98,7 +98,7 @@ def draw_sheets(fruit: list[Fruit], out: Path) -> None:
 
 
 def polygons(f: Fruit, mark: str) -> list[str]:
-    """The label lines of one fruit. A cap that shows is the green within a disc at the marked end."""
+    """The label lines of one fruit. A cap that shows is what differs from the peel at the marked end."""
     middle, along = f.axis()
     along = along if mark in "Rr" else -along
     points = np.argwhere(f.mask)[:, ::-1]

@@ -22,7 +22,9 @@ func (f *fit) paper(frame *camera.Frame, m *fruit.Mask) Chili {
 	}
 	c := Chili{CapPx: f.capAt, TipPx: f.peelAt, CutSeen: true, Confidence: 1}
 	if f.capShare == 0 {
-		c.CapPx, c.TipPx = f.outlineEnds()
+		// Depth on the outline itself is mostly the background's, so both ends are read a little way in.
+		capEnd, tipEnd := f.outlineEnds()
+		c.CapPx, c.TipPx = capEnd.Toward(tipEnd, 0.15), tipEnd.Toward(capEnd, 0.15)
 		c.CutSeen = false
 	}
 	if (!frame.HasDepth() && f.flatAt == 0) || !frame.Lens.Known() {

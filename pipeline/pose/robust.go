@@ -74,7 +74,7 @@ func (f *fit) robust(frame *camera.Frame, r region) Chili {
 		f.place(&c, shape, middle, depth, capEnd)
 	}
 	switch {
-	case !placed && frame.HasDepth():
+	case !c.Placed && (placed || frame.HasDepth()):
 		c.Skip = SkipNoDepth
 	case c.Confidence < SureEnough && hidden[0] && hidden[1]:
 		c.Skip = SkipBothHidden
