@@ -1,6 +1,5 @@
 """DCNv3 in standard operators, so that TensorRT needs no plugin."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 

@@ -22,6 +22,7 @@ TENSORRT = dict.fromkeys(
     "Reshape": (1,),
     "Resize": (2,),
     "Sigmoid": (),
+    "Slice": (3,),
     "Softmax": (),
     "Split": (1,),
     "Sub": (),
