@@ -91,10 +91,13 @@ func (d *desk) sweep(lane config.Action) float64 {
 	return d.fix.Motion.Sweep(lane.Pulse.Time(), after)
 }
 
+// mostRoom is all the room that a shot is given, however open the row is. Fruit beyond it need not be looked at.
+func (d *desk) mostRoom(lane config.Action) float64 { return 2*d.sweep(lane) + 20 }
+
 // room returns how far along the row a lane's strike may stray from the target, and the fruit that sets that limit.
 // The lane reaches everything from the camera's plane to its overshoot.
 func (d *desk) room(lane *config.Lane, target body, others []body) (room float64, blocker body) {
-	room = 1000
+	room = d.mostRoom(lane.Action)
 	bounce := d.fix.Bounce * d.horizon(lane.Action).Seconds()
 	for _, o := range others {
 		radius := o.radius + d.config.Tool.Clearance.MM()

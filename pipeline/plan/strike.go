@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// neighbourhood is how far along the row, in millimetres, a fruit may be and still come within a lane's reach.
-	neighbourhood = 150
+	// armReach is how far along the row, in millimetres, a fruit may be and still lie in the arm's way.
+	armReach = 250
 	// decideEarly is how much sooner than its own shot a fruit is decided, so that it never holds up a neighbour's.
 	decideEarly = 40
 	// drift is the share of the distance since a fruit was seen by which travel may be wrong.
@@ -35,10 +35,11 @@ func (p *Thinner) body(t *peach) body {
 	return b
 }
 
-// protectedNear returns the fruit that no tool may touch, around a target and up to height above or below it.
-func (p *Thinner) protectedNear(target *peach, height float64) []body {
+// protectedNear returns the fruit that no tool may touch, and that could come within length along the row from a
+// target, and within height above or below it.
+func (p *Thinner) protectedNear(target *peach, length, height float64) []body {
 	p.others = p.others[:0]
-	for _, t := range p.row.Near(target.Position.X, neighbourhood) {
+	for _, t := range p.row.Near(target.Position.X, length+p.config.Thin.MaxDiameter.MM()+4*p.sway) {
 		// No doubt that body gives a fruit with depth comes near this margin.
 		margin := 2*t.Radius + 4*(t.Scatter.Y+p.sway) + drift*remembered + p.fix.Bounce
 		if (math.Abs(t.Position.Y-target.Position.Y) < height+margin || !t.HasDepth) && t.Note.fate.protected() && !t.Stray() {
@@ -78,7 +79,12 @@ func (p *Thinner) shoot(t *peach, nearest float64) {
 	// The neighbours are looked at only when a lane is about to pass, by when they are all decided.
 	shot, due, reason := p.aim(target, nil, nearest)
 	if due {
-		shot, due, reason = p.aim(target, p.protectedNear(t, p.widest+t.Radius+p.config.Tool.Clearance.MM()), nearest)
+		length, height, clearance := 0.0, 0.0, p.config.Tool.Clearance.MM()
+		for i := range p.config.Lanes {
+			lane := &p.config.Lanes[i]
+			length, height = max(length, p.mostRoom(lane.Action)+lane.Length.MM()/2), max(height, lane.Width.MM())
+		}
+		shot, due, reason = p.aim(target, p.protectedNear(t, length+clearance, height+t.Radius+clearance), nearest)
 	}
 	if reason != "" {
 		p.skip(t, missed, reason)
@@ -130,7 +136,7 @@ func (p *Thinner) target(t *peach) serial.Target {
 // closes on its own fruit only, so one that merely touches the target from the side or from behind is safe.
 func (p *Thinner) obstructed(t *peach) bool {
 	approach := t.Position.Sub(p.fix.Camera).Unit()
-	for _, o := range p.protectedNear(t, math.Inf(1)) {
+	for _, o := range p.protectedNear(t, armReach, armReach) {
 		gap := o.centre.Sub(t.Position)
 		aside, behind := gap.Across(approach).Norm(), gap.Dot(approach)
 		if behind < -t.Radius && aside < p.arm.Radius.MM()+o.radius+p.config.Tool.Clearance.MM()+max(o.doubt.X, o.doubt.Y) {

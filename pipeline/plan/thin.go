@@ -48,7 +48,6 @@ type Thinner struct {
 	minScore  float64
 	condemned []bool  // by class
 	behind    float64 // how far the last lane trails
-	widest    float64 // of the lanes
 
 	sightings []pose.Sighting
 	others    []body
@@ -63,14 +62,14 @@ type Thinner struct {
 // NewThinner returns a planner for a model with the given classes and threshold.
 func NewThinner(c *config.Config, classes []string, minScore float64, out Output) *Thinner {
 	distance := c.Camera.WorkingDistance.MM()
-	farthest, behind, widest := 2*distance, 0.0, 0.0
+	farthest, behind := 2*distance, 0.0
 	for _, lane := range c.Lanes {
 		farthest = max(farthest, lane.Far.MM()+c.Thin.Spacing.MM())
-		behind, widest = max(behind, math.Abs(lane.X.MM())), max(widest, lane.Width.MM())
+		behind = max(behind, math.Abs(lane.X.MM()))
 	}
 	return &Thinner{
 		desk: newDesk(c, out), row: track.NewRow[notes](distance), wood: shoot.NewWood(distance, farthest),
-		minScore: minScore, condemned: named(c.Thin.AlwaysRemove, classes), forgotten: math.Inf(-1), behind: behind, widest: widest,
+		minScore: minScore, condemned: named(c.Thin.AlwaysRemove, classes), forgotten: math.Inf(-1), behind: behind,
 		sightings: make([]pose.Sighting, 0, fruit.MaxDetections), others: make([]body, 0, fruit.MaxDetections),
 	}
 }

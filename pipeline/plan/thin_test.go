@@ -123,6 +123,14 @@ func TestTheRule(t *testing.T) {
 		},
 		"a keeper behind the target":   {nil, []ball{at(0, 12, 20), at(50, 12, 26), {5, 15, 560, 20, 0, 0}}, []string{reasonProtected, "kept", "kept"}},
 		"a fruit beyond the overshoot": {nil, []ball{at(0, 12, 20), at(50, 12, 26), {5, 15, 720, 20, 0, 0}}, []string{"shot", "kept", "kept"}},
+		"a keeper at the far end of a long reach": {
+			func(c *config.Config) {
+				for i := range c.Lanes {
+					c.Lanes[i].Length = 400
+				}
+			},
+			[]ball{at(0, 12, 20), at(0, -45, 26), at(-190, 12, 20)}, []string{reasonProtected, "kept", "kept"},
+		},
 		"one sighting never fires":     {nil, []ball{{0, 12, 400, 20, 0, 1}, at(50, 12, 26)}, []string{"", "kept"}},
 		"a doubtful fruit is no rival": {nil, []ball{at(0, 12, 20), {50, 12, 400, 26, 0, 4}}, []string{"kept", reasonUnsure}},
 		"out of the lanes' depth":      {nil, []ball{{0, 12, 600, 20, 0, 0}, {50, 12, 600, 26, 0, 0}}, []string{reasonNoLane, "kept"}},

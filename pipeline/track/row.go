@@ -22,6 +22,7 @@ type Row[N any] struct {
 	Tracks []*Track[N]
 
 	distance float64 // the depth first assumed for a fruit that has none
+	deepest  float64 // of the tracks lately in view
 	lastID   int
 	free     []*Track[N]
 	cameras  [2 * ghostMisses]geom.Vec // where the last frames were taken
@@ -80,6 +81,7 @@ func (r *Row[N]) Update(sightings []pose.Sighting, camera geom.Vec, view geom.Bo
 		if !r.used[i] && len(r.Tracks) < maxTracks {
 			t := r.start()
 			t.absorb(&sightings[i], camera, sightings[i].Score >= minScore)
+			r.deepest = max(r.deepest, t.Position.Z)
 			for _, earlier := range r.cameras[:min(r.frames, len(r.cameras))] {
 				if beyond(t.Position.Sub(earlier), view) < 0 {
 					t.overlooked++
@@ -118,7 +120,11 @@ func cell(value, low, high float64) int {
 
 func (r *Row[N]) predict(camera geom.Vec, view geom.Box) {
 	r.inView, r.cells = r.inView[:0], [len(r.cells)]int32{}
-	for _, t := range r.Tracks {
+	// Most tracks lie far behind. The margin lets each be seen to leave the view before it is passed over.
+	const margin = 150
+	near, deepest := r.Near(camera.X, max(-view.X1, view.X2)*r.deepest+margin), r.distance
+	for _, t := range near {
+		deepest = max(deepest, t.Position.Z)
 		p := t.Position.Add(t.latest).Sub(camera)
 		outside := beyond(p, view)
 		if t.inView = outside <= t.Radius; !t.inView {
@@ -133,6 +139,7 @@ func (r *Row[N]) predict(camera geom.Vec, view geom.Box) {
 		r.inView = append(r.inView, expected[N]{track: t, x: x, y: y, next: *first})
 		*first = int32(len(r.inView))
 	}
+	r.deepest = max(deepest, 0.99*r.deepest)
 }
 
 // candidates returns the pairs of track and sighting, in the order in which they are to be taken.
