@@ -40,9 +40,12 @@ func (p *Thinner) body(t *peach) body {
 func (p *Thinner) protectedNear(target *peach, length, height float64) []body {
 	p.others = p.others[:0]
 	for _, t := range p.row.Near(target.Position.X, length+p.config.Thin.MaxDiameter.MM()+4*p.sway) {
-		// No doubt that body gives a fruit with depth comes near this margin.
+		if !t.Note.fate.protected() {
+			continue
+		}
+		// For a fruit with depth, this margin is more than any size and doubt that body can give it.
 		margin := 2*t.Radius + 4*(t.Scatter.Y+p.sway) + drift*remembered + p.fix.Bounce
-		if (math.Abs(t.Position.Y-target.Position.Y) < height+margin || !t.HasDepth) && t.Note.fate.protected() && !t.Stray() {
+		if (math.Abs(t.Position.Y-target.Position.Y) < height+margin || !t.HasDepth) && !t.Stray() {
 			p.others = append(p.others, p.body(t))
 		}
 	}
