@@ -98,6 +98,3 @@ func (w *Wall) InView(at time.Duration) []Truth {
 	}
 	return truths
 }
-
-// Close does nothing.
-func (w *Wall) Close() error { return nil }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pluckd/pluckd/camera"
+	"github.com/pluckd/pluckd/pipeline"
 	"github.com/pluckd/pluckd/systemd"
 )
 
@@ -63,19 +64,13 @@ func (b Bar) Step() { _ = b.bar.Add(1) }
 // Clear takes the bar off the line, for a message.
 func (b Bar) Clear() { _ = b.bar.Clear() }
 
-// Source is a source of frames.
-type Source interface {
-	Read(*camera.Frame) error
-	Close() error
-}
-
 // Counted is a source that steps a bar at each frame.
 type Counted struct {
-	Source
+	pipeline.Source
 	Bar Bar
 }
 
-// Read implements Source.
+// Read implements pipeline.Source.
 func (c Counted) Read(f *camera.Frame) error {
 	err := c.Source.Read(f)
 	if err == nil {
